@@ -1,0 +1,102 @@
+// Package frontmatter splits a Markdown file into its YAML, TOML or JSON front matter and its body.
+//
+// The body is never changed. Values become JSON values that mean what the author wrote: numbers are
+// json.Number and keep every digit, and dates are ISO 8601 text in their own zone, or in none.
+package frontmatter
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// maxDepth bounds the nesting of lists and maps.
+const maxDepth = 64
+
+// Document is a parsed file.
+type Document struct {
+	Fields map[string]any // never nil
+	Body   string
+}
+
+// Error is a fault in a file.
+type Error struct {
+	Line    int // from 1
+	Message string
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
+
+func errorAt(line int, format string, args ...any) *Error {
+	return &Error{Line: line, Message: fmt.Sprintf(format, args...)}
+}
+
+// Parse reads a file. Its error is always an *Error.
+func Parse(file []byte) (Document, error) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
+	if err != nil {
+		return Document{}, errorAt(1, "cannot decode the file: %v", err)
+	}
+	text := string(data)
+	if !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
+		at := strings.IndexFunc(text, func(r rune) bool { return r == utf8.RuneError || r == 0 })
+		return Document{}, errorAt(lineAt(text, at), "the file is not UTF-8 text; save it as UTF-8")
+	}
+	rest := strings.TrimLeft(text, " \t\r\n")
+	doc, failure := split(rest)
+	switch {
+	case failure != nil:
+		failure.Line += lineAt(text, len(text)-len(rest)) - 1
+		return Document{}, failure
+	case doc.Fields == nil:
+		return Document{Fields: map[string]any{}, Body: text}, nil
+	}
+	return doc, nil
+}
+
+// split returns no fields if text does not start with front matter.
+func split(text string) (Document, *Error) {
+	fence, rest := cutLine(text)
+	var parse func(string) (map[string]any, *Error)
+	switch {
+	case fence == "---":
+		parse = parseYAML
+	case fence == "+++":
+		parse = parseTOML
+	case startsJSON(text):
+		return splitJSON(text)
+	default:
+		return Document{}, nil
+	}
+	// The empty first line stands for the fence, so that the parsers count lines as the file does.
+	var matter strings.Builder
+	matter.WriteByte('\n')
+	for rest != "" {
+		line, after := cutLine(rest)
+		if line == fence || fence == "---" && line == "..." {
+			fields, failure := parse(matter.String())
+			return Document{Fields: fields, Body: after}, failure
+		}
+		matter.WriteString(strings.TrimRight(rest[:len(rest)-len(after)], "\r\n"))
+		matter.WriteByte('\n')
+		rest = after
+	}
+	return Document{}, errorAt(1, "the front matter that starts here has no closing %s", fence)
+}
+
+// cutLine returns the first line without its trailing blanks, and what follows its line break.
+func cutLine(text string) (line, rest string) {
+	line = text
+	if end := strings.IndexAny(text, "\r\n"); end >= 0 {
+		line, rest = text[:end], strings.TrimPrefix(strings.TrimPrefix(text[end:], "\r"), "\n")
+	}
+	return strings.TrimRight(line, " \t"), rest
+}
+
+func lineAt(text string, offset int) int {
+	return 1 + strings.Count(text[:min(offset, len(text))], "\n")
+}

@@ -1,0 +1,63 @@
+package frontmatter
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"math/big"
+	"regexp"
+	"strings"
+	"time"
+)
+
+// number spells a YAML or TOML number as JSON does. What JSON cannot hold, such as infinity, stays text.
+func number(text string) any {
+	digits := strings.TrimPrefix(strings.ReplaceAll(text, "_", ""), "+")
+	if before, after, found := strings.Cut(digits, "."); found && strings.Trim(before, "-") == "" {
+		digits = before + "0." + after
+	}
+	if json.Valid([]byte(digits)) {
+		return json.Number(digits)
+	}
+	if integer, ok := new(big.Int).SetString(digits, 0); ok {
+		return json.Number(integer.String())
+	}
+	return text
+}
+
+var datePattern = regexp.MustCompile(`(?i)^(\d{4})-(\d\d?)-(\d\d?)` +
+	`(?:(?:T| +)(\d\d?):(\d\d)(?::(\d\d)(\.\d+)?)? *(?:(Z|UTC|GMT)|([+-])(\d\d?):?(\d\d)?)?)?$`)
+
+// isoDate gives the year-first dates of YAML, TOML and Jekyll one spelling, and leaves other text alone.
+func isoDate(text string) string {
+	m := datePattern.FindStringSubmatch(text)
+	if m == nil {
+		return text
+	}
+	date := fmt.Sprintf("%s-%02s-%02s", m[1], m[2], m[3])
+	if m[4] != "" {
+		date += fmt.Sprintf("T%02s:%s:%s%s", m[4], m[5], cmp.Or(m[6], "00"), m[7])
+	}
+	if m[8] != "" {
+		date += "Z"
+	} else if m[9] != "" {
+		date += fmt.Sprintf("%s%02s:%s", m[9], m[10], cmp.Or(m[11], "00"))
+	}
+	return date
+}
+
+var timeLayouts = []string{
+	time.RFC3339, "2006-01-02T15:04:05", time.DateOnly, "2006/1/2", "2006.1.2",
+	"January 2, 2006", "Jan 2, 2006", "2 January 2006", "2 Jan 2006", time.RFC1123Z,
+}
+
+// Time reads a date in one of the spellings that can mean only one day. Without a zone it is in UTC.
+func Time(text string) (time.Time, bool) {
+	text = isoDate(strings.TrimSpace(text))
+	for _, layout := range timeLayouts {
+		if when, err := time.Parse(layout, text); err == nil {
+			return when, true
+		}
+	}
+	return time.Time{}, false
+}
