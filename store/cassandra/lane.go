@@ -46,6 +46,7 @@ type call struct {
 
 	next     int
 	inFlight int
+	started  time.Time
 	due      time.Time // when the call fails, unless something is answered first
 }
 
@@ -59,7 +60,8 @@ func (c *call) run(caller context.Context) error {
 	defer fail(nil)
 
 	c.lane.mu.Lock()
-	c.due = time.Now().Add(patience)
+	c.started = time.Now()
+	c.extend(0)
 	var watchdog *time.Timer
 	watchdog = time.AfterFunc(patience, func() {
 		c.lane.mu.Lock()
@@ -107,10 +109,13 @@ func unavailable(cause error) error {
 	return fault.Wrap(cause, fault.Unavailable, "the store is unavailable")
 }
 
-// extend counts the call's patience from the lane's last answer. The lane must be locked.
+// extend counts the call's patience from its start or the lane's last answer, whichever is later.
+// The lane must be locked.
 func (c *call) extend(extra time.Duration) {
-	if due := c.lane.answered.Add(patience + extra); due.After(c.due) {
-		c.due = due
+	for _, since := range [...]time.Time{c.started, c.lane.answered} {
+		if due := since.Add(patience + extra); due.After(c.due) {
+			c.due = due
+		}
 	}
 }
 

@@ -55,11 +55,16 @@ func Open(dir string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	db, err := pebble.Open(dir, options(lock))
+	return start(dir, options(lock))
+}
+
+// start opens the database, and takes over the lock in settings.
+func start(dir string, settings *pebble.Options) (*Store, error) {
+	db, err := pebble.Open(dir, settings)
 	if err != nil {
-		return nil, errors.Join(failure(err), lock.Close())
+		return nil, errors.Join(failure(err), settings.Lock.Close())
 	}
-	s := &Store{db: db, lock: lock}
+	s := &Store{db: db, lock: settings.Lock}
 	if err := s.loadHeads(); err != nil {
 		return nil, errors.Join(failure(err), s.Close())
 	}
