@@ -153,7 +153,9 @@ func replication(nodes map[string]int, wanted int) (string, error) {
 
 func (s setUp) createTable(ctx context.Context, t table, storeID uuid.UUID) error {
 	id := uuid.NewSHA1(storeID, []byte(s.keyspace+"."+t.name))
-	return s.define(ctx, fmt.Sprintf("CREATE TABLE IF NOT EXISTS %q.%s (%s) WITH ID = %s", s.keyspace, t.name, t.columns, id))
+	// Left to a percentile, a coordinator with few samples waits seconds for a hung replica before it asks another.
+	return s.define(ctx, fmt.Sprintf("CREATE TABLE IF NOT EXISTS %q.%s (%s) WITH ID = %s AND speculative_retry = '50ms'",
+		s.keyspace, t.name, t.columns, id))
 }
 
 // define changes the schema and waits for the ring to agree. A node that is down never does, and
