@@ -25,6 +25,8 @@ linters:
     - usetesting
     - wastedassign
   settings:
+    gocritic:
+      disabled-checks: [appendAssign, ifElseChain]
     nolintlint:
       require-explanation: true
       require-specific: true
