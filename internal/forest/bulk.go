@@ -1,0 +1,111 @@
+package forest
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+
+	"treecms/internal/auth"
+	"treecms/internal/fault"
+	"treecms/internal/tree"
+)
+
+// A bulk write stores its objects whenever this much is waiting, which bounds its memory.
+const (
+	spillEdits = 50_000
+	spillBytes = 64 << 20
+)
+
+// BulkRequest describes a write of any size.
+type BulkRequest struct {
+	Forest  string
+	Message string
+	Author  string // "" for the token's name
+	DryRun  bool   // check everything, and store nothing
+}
+
+// Bulk is a write of any size in the making. It is for one goroutine, and after an error it must not be used.
+type Bulk struct {
+	// Base is the draft as the write found it.
+	Base *View
+
+	service  *Service
+	stamp    tree.Stamp
+	dryRun   bool
+	snapshot *tree.Snapshot
+	writer   *writer
+	edits    int
+}
+
+// Bulk calls fill to make edits, and commits them to the draft as one revision, or not at all.
+func (s *Session) Bulk(ctx context.Context, r BulkRequest, fill func(*Bulk) error) (*Result, error) {
+	info, err := s.open(ctx, r.Forest, auth.Edit)
+	if err != nil {
+		return nil, err
+	}
+	h := s.service.head(info.ID, draftHead)
+	base, err := h.current(ctx)
+	if err != nil {
+		return nil, err
+	}
+	b := &Bulk{service: s.service, dryRun: r.DryRun, snapshot: tree.Open(h.loader.Fork(), base.tree)}
+	b.stamp = tree.Stamp{Author: cmp.Or(r.Author, s.token.Name), Time: time.Now()}
+	if b.Base, err = s.view(ctx, info, At{Branch: Draft}, base, ""); err != nil {
+		return nil, err
+	}
+	if err := fill(b); err != nil {
+		return nil, err
+	}
+	made, err := b.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	} else if r.DryRun {
+		return &Result{View: b.Base}, nil
+	}
+	o, err := s.write(ctx, h, &job{author: b.stamp.Author, message: r.Message, build: func(_ context.Context, c *commit) error {
+		if c.tree != base.tree {
+			return fault.New(fault.Overloaded, "the draft changed during the import")
+		}
+		c.tree = made.Roots
+		return nil
+	}})
+	if err != nil {
+		return nil, err
+	}
+	return s.result(ctx, info, At{Branch: Draft}, o, nil)
+}
+
+// Apply makes edits, as Session.Edit takes them, and returns their nodes. Each sees those before it.
+func (b *Bulk) Apply(ctx context.Context, edits ...tree.Edit) (nodes []uuid.UUID, err error) {
+	if b.writer == nil {
+		if b.writer, err = b.service.begin(ctx, b.snapshot, b.stamp); err != nil {
+			return nil, err
+		}
+	}
+	if nodes, err = b.writer.apply(ctx, edits); err != nil {
+		return nil, err
+	}
+	b.edits += len(edits)
+	if b.edits >= spillEdits || b.writer.txn.Size() >= spillBytes {
+		_, err = b.Snapshot(ctx)
+	}
+	return nodes, err
+}
+
+// Snapshot returns the forest with all the edits so far. It stores what is waiting, so call it seldom.
+func (b *Bulk) Snapshot(ctx context.Context) (*tree.Snapshot, error) {
+	if b.writer == nil {
+		return b.snapshot, nil
+	}
+	next, err := b.writer.finish(ctx)
+	if err == nil && !b.dryRun {
+		err = next.Loader.Flush(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	b.snapshot, b.writer, b.edits = next, nil, 0
+	return next, nil
+}

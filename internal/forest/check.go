@@ -1,0 +1,125 @@
+package forest
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/google/uuid"
+	"golang.org/x/sync/errgroup"
+
+	"treecms/internal/auth"
+	"treecms/internal/fault"
+	"treecms/internal/ordmap"
+	"treecms/internal/tree"
+	"treecms/store"
+	"treecms/store/cache"
+	"treecms/store/loader"
+)
+
+// Report is what Check verified and found.
+type Report struct {
+	Forests   int
+	Revisions int
+	Objects   uint64   // read from the store and checked against their hashes
+	Problems  []string // the first damage on each head; empty if all is well
+}
+
+// checkCacheSize is the size of the cache that Check uses in place of the shared one, which would hide damage.
+const checkCacheSize = 128 << 20
+
+// Check reads every object in the history of every head from the store, and verifies it and the indexes.
+// Damage is in the report; an error means that the check could not be made.
+func (s *Session) Check(ctx context.Context) (*Report, error) {
+	if s.token.RoleIn(uuid.Nil, false) < auth.Admin {
+		return nil, s.token.Refusal(auth.Admin)
+	}
+	c := checker{service: s.service, cache: cache.New(s.service.store, checkCacheSize)}
+	defer c.cache.Close()
+	if err := c.head(ctx, &Info{Name: "the catalogue"}, catalogHead); err != nil || len(c.Problems) > 0 {
+		return &c.Report, err
+	}
+	list, err := s.Forests(ctx)
+	for i := 0; i < len(list) && err == nil; i++ {
+		c.Forests++
+		for _, name := range []string{draftHead, publishedHead} {
+			if err == nil {
+				err = c.head(ctx, list[i], name)
+			}
+		}
+	}
+	c.Objects, _ = c.cache.Stats()
+	return &c.Report, err
+}
+
+type checker struct {
+	Report
+	service *Service
+	cache   *cache.Cache
+}
+
+func (c *checker) head(ctx context.Context, info *Info, name string) error {
+	err := c.history(ctx, info, name)
+	if fault.Is(err, fault.Corrupt) {
+		c.Problems = append(c.Problems, fmt.Sprintf("%s, %s: %s", info.Name, name, fault.From(err).Message))
+		return nil
+	}
+	return err
+}
+
+// history verifies each revision against its parent, which covers every object once.
+func (c *checker) history(ctx context.Context, info *Info, name string) error {
+	l := loader.New(c.cache, info.ID)
+	id, err := c.service.store.Head(ctx, info.ID, name)
+	if err != nil {
+		return err
+	} else if id.IsZero() && name != catalogHead {
+		return fault.New(fault.Corrupt, "the head is missing")
+	}
+	tip, err := loadRevision(ctx, l, id)
+	for revision := tip; err == nil && revision.Seq > 0; c.Revisions++ {
+		var parent *Revision
+		if parent, err = loadRevision(ctx, l, revision.parent()); err == nil {
+			err = c.revision(ctx, l, revision, parent)
+		}
+		revision = parent
+	}
+	if err == nil && name == draftHead {
+		err = c.latest(ctx, c.service.head(info.ID, name), tip, tree.Open(l, tip.tree))
+	}
+	return err
+}
+
+func (c *checker) revision(ctx context.Context, l *loader.Loader, r, parent *Revision) error {
+	if r.Seq != parent.Seq+1 {
+		return fault.New(fault.Corrupt, "revision %s does not follow its parent", r.ID)
+	}
+	for _, roots := range [][2]store.Hash{{parent.records, r.records}, {parent.keys.recent, r.keys.recent}, {parent.tree.Index, r.tree.Index}} {
+		if err := ordmap.Verify(ctx, l, roots[0], roots[1]); err != nil {
+			return err
+		}
+	}
+	return tree.Open(l, r.tree).Verify(ctx, tree.Open(l, parent.tree))
+}
+
+// latest compares the node_id table with a draft revision. Rows from later revisions are not its business.
+func (c *checker) latest(ctx context.Context, h *head, draft *Revision, snapshot *tree.Snapshot) error {
+	if _, err := h.latestOf(ctx, draft, tree.RootUUID); err != nil {
+		return err
+	}
+	group, reading := errgroup.WithContext(ctx)
+	group.SetLimit(32)
+	err := tree.NewVersions(ctx, tree.Open(snapshot.Loader, tree.Roots{}), snapshot, func(id tree.ID) error {
+		group.Go(func() error {
+			row, err := c.service.store.Latest(reading, h.forest, id.UUID)
+			if err == nil && row.Version != id.Version && row.Seq <= draft.Seq {
+				return fault.New(fault.Corrupt, "the node_id table does not have the latest version of node %s", id.UUID)
+			}
+			return err
+		})
+		return reading.Err()
+	})
+	if failed := group.Wait(); failed != nil {
+		return failed
+	}
+	return err
+}

@@ -1,0 +1,150 @@
+package forest
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/google/uuid"
+
+	"treecms/internal/auth"
+	"treecms/internal/fault"
+	"treecms/internal/tree"
+	"treecms/store/loader"
+)
+
+// Limits on one request.
+const (
+	MaxNodes = 100_000   // read or returned
+	MaxBytes = 256 << 20 // of content returned
+	MaxPage  = 10_000    // items in one page of a list
+	MaxEdits = 10_000    // in one mutation
+	MaxText  = 4096      // bytes in a commit message
+)
+
+// Session is one request: who is asking, and the one revision that it sees of each head. It is safe for
+// concurrent use.
+type Session struct {
+	service *Service
+	token   *auth.Token
+	catalog atomic.Pointer[catalog]
+	nodes   atomic.Int64
+	bytes   atomic.Int64
+
+	mu   sync.Mutex
+	pins []pin
+}
+
+type pin struct {
+	head     *head
+	revision *Revision
+}
+
+// Session starts a request for the holder of a secret, or for an anonymous caller if it is "".
+func (s *Service) Session(ctx context.Context, secret string) (*Session, error) {
+	session, err := s.sessionAs(ctx, nil)
+	if err != nil || secret == "" {
+		return session, err
+	}
+	id, hash := auth.Digest(secret)
+	if session.token, err = tokens.cached(ctx, session.catalog.Load(), id); err != nil {
+		return nil, err
+	} else if !session.token.Accepts(hash, time.Now()) {
+		return nil, fault.New(fault.Unauthenticated, "the token is unknown, revoked or expired")
+	}
+	return session, nil
+}
+
+// Operator starts a request with every right, for someone who has the store itself. What it writes has the given author.
+func (s *Service) Operator(ctx context.Context, author string) (*Session, error) {
+	return s.sessionAs(ctx, &auth.Token{ID: "operator", Name: author, Role: auth.Admin})
+}
+
+func (s *Service) sessionAs(ctx context.Context, token *auth.Token) (*Session, error) {
+	c, err := s.readCatalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	session := &Session{service: s, token: token}
+	session.catalog.Store(c)
+	return session, nil
+}
+
+// Token returns the caller's token, which is nil for an anonymous caller.
+func (s *Session) Token() *auth.Token { return s.token }
+
+// Spend counts nodes that the request reads or returns, and fails once they pass MaxNodes.
+func (s *Session) Spend(nodes int) error {
+	if s.nodes.Add(int64(nodes)) > MaxNodes {
+		return fault.New(fault.LimitExceeded, "the request reads more than the limit of %d nodes: ask for less, in pages", MaxNodes)
+	}
+	return nil
+}
+
+// SpendBytes counts content that the request returns, and fails once it passes MaxBytes.
+func (s *Session) SpendBytes(bytes int) error {
+	if s.bytes.Add(int64(bytes)) > MaxBytes {
+		return fault.New(fault.LimitExceeded, "the response is larger than the limit of %d MiB: ask for less, in pages", MaxBytes>>20)
+	}
+	return nil
+}
+
+// revision returns the revision of a head that this request sees.
+func (s *Session) revision(ctx context.Context, h *head) (*Revision, error) {
+	if revision := s.pin(h, nil); revision != nil {
+		return revision, nil
+	}
+	revision, err := h.current(loader.Blocking(ctx))
+	if err != nil {
+		return nil, err
+	}
+	return s.pin(h, revision), nil
+}
+
+// pin returns the revision that is pinned for a head. If there is none, it pins the one offered.
+func (s *Session) pin(h *head, offer *Revision) *Revision {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, p := range s.pins {
+		if p.head == h {
+			return p.revision
+		}
+	}
+	if offer != nil {
+		s.pins = append(s.pins, pin{h, offer})
+	}
+	return offer
+}
+
+// write commits a job in the caller's name. Later reads of the session see it.
+func (s *Session) write(ctx context.Context, h *head, j *job) (outcome, error) {
+	if len(j.message) > MaxText {
+		return outcome{}, fault.New(fault.LimitExceeded, "the message has %d bytes; the limit is %d", len(j.message), MaxText)
+	}
+	if j.author == "" {
+		j.author = s.token.Name
+	}
+	result, err := h.commit(ctx, j)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.pins = nil
+	return result, err
+}
+
+// open returns a forest in which the caller has a role. To anyone who may not read a forest, it is the same as none.
+func (s *Session) open(ctx context.Context, name string, need auth.Role) (*Info, error) {
+	info, err := forests.cached(ctx, s.catalog.Load(), tree.Fold(name))
+	switch {
+	case err != nil:
+		return nil, err
+	case info != nil && s.role(info) >= need:
+		return info, nil
+	case need == auth.Read || s.token.RoleIn(uuid.Nil, false) >= need:
+		return nil, fault.New(fault.NotFound, "there is no forest %.300q that you may read", name)
+	default:
+		return nil, s.token.Refusal(need)
+	}
+}
+
+func (s *Session) role(info *Info) auth.Role { return s.token.RoleIn(info.ID, info.Public) }

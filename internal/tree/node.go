@@ -1,0 +1,201 @@
+package tree
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+
+	"treecms/internal/ordmap"
+	"treecms/store/loader"
+)
+
+// Node is a node in its place in a snapshot. Its ID, name and path are known without reading its record.
+// A Node from Snapshot.Version has no place: it has no parent, name or path.
+type Node struct {
+	link
+	parent   *Node
+	snapshot *Snapshot
+	loaded   atomic.Pointer[record]
+}
+
+// Snapshot returns the snapshot that the node was read from.
+func (n *Node) Snapshot() *Snapshot { return n.snapshot }
+
+// Parent returns the node's parent, or nil for the root of a tree.
+func (n *Node) Parent() *Node {
+	if n.parent == nil || n.parent.UUID == RootUUID {
+		return nil
+	}
+	return n.parent
+}
+
+// Ancestors returns the nodes above n, from its tree's root down.
+func (n *Node) Ancestors() []*Node {
+	list := make([]*Node, 0, 4)
+	for up := n.Parent(); up != nil; up = up.Parent() {
+		list = append(list, up)
+	}
+	slices.Reverse(list)
+	return list
+}
+
+// Tree returns the root of the node's tree, whose name is the tree's.
+func (n *Node) Tree() *Node {
+	for n.Parent() != nil {
+		n = n.parent
+	}
+	return n
+}
+
+// Path returns the node's path in its tree.
+func (n *Node) Path() string { return string(n.AppendPath(make([]byte, 0, 64))) }
+
+// AppendPath appends the node's path.
+func (n *Node) AppendPath(out []byte) []byte {
+	switch parent := n.Parent(); {
+	case parent == nil:
+		return append(out, '/')
+	case parent.Parent() != nil:
+		out = parent.AppendPath(out)
+	}
+	return append(append(out, '/'), n.Name...)
+}
+
+// Ref returns the node's tree and path.
+func (n *Node) Ref() Ref { return Ref{Tree: n.Tree().Name, Path: n.Path()} }
+
+// Key returns bytes that sort the node among its siblings, and that no sibling shares.
+func (n *Node) Key() string { return n.key }
+
+// Size returns the number of nodes in the subtree, n included.
+func (n *Node) Size() int { return n.size }
+
+func (n *Node) place() place { return place{n.parent.UUID, n.position(), n.Name} }
+
+func (n *Node) record(ctx context.Context) (*record, error) {
+	if rec := n.loaded.Load(); rec != nil {
+		return rec, nil
+	}
+	rec, err := loadRecord(ctx, n.snapshot.Loader, n.ID)
+	if err == nil {
+		n.loaded.Store(rec)
+	}
+	return rec, err
+}
+
+// Content returns the node's type, attributes and provenance.
+func (n *Node) Content(ctx context.Context) (*Content, error) {
+	rec, err := n.record(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return rec.content(ctx, n.snapshot.Loader)
+}
+
+// Preload reads the content of many nodes together. It skips nil nodes.
+func Preload(ctx context.Context, nodes []*Node) error {
+	return loader.Each(ctx, len(nodes), func(ctx context.Context, i int) (err error) {
+		if nodes[i] != nil {
+			_, err = nodes[i].Content(ctx)
+		}
+		return err
+	})
+}
+
+// childMap returns the map of n's children. A nil node has none.
+func (n *Node) childMap(ctx context.Context) (ordmap.Map, error) {
+	if n == nil || n.size == 1 {
+		return ordmap.Map{}, nil
+	}
+	rec, err := n.record(ctx)
+	if err != nil {
+		return ordmap.Map{}, err
+	}
+	return ordmap.Map{Loader: n.snapshot.Loader, Root: rec.children}, nil
+}
+
+func (n *Node) child(e ordmap.Entry) *Node {
+	child := &Node{parent: n, snapshot: n.snapshot}
+	child.parse(e)
+	return child
+}
+
+func (n *Node) childAt(ctx context.Context, key string) (*Node, error) {
+	children, err := n.childMap(ctx)
+	if err != nil {
+		return nil, err
+	}
+	value, ok, err := children.Get(ctx, key)
+	if !ok {
+		return nil, err
+	}
+	return n.child(ordmap.Entry{Key: key, Value: value}), nil
+}
+
+// Child returns the child with a name, in any letter case or Unicode form.
+func (n *Node) Child(ctx context.Context, name string) (*Node, error) {
+	if n.size == 1 {
+		return nil, nil
+	}
+	rec, err := n.record(ctx)
+	if err != nil {
+		return nil, err
+	}
+	key, ok, err := ordmap.Lookup(ctx, n.snapshot.Loader, rec.names, Fold(name))
+	if !ok {
+		return nil, err
+	}
+	return n.childAt(ctx, key)
+}
+
+// Children returns the children whose Key is in a range. The zero range is all of them, in order.
+func (n *Node) Children(ctx context.Context, r ordmap.Range) ([]*Node, error) {
+	children, err := n.childMap(ctx)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := children.List(ctx, r)
+	return n.childrenFrom(entries), err
+}
+
+func (n *Node) childrenFrom(entries []ordmap.Entry) []*Node {
+	nodes, list := make([]Node, len(entries)), make([]*Node, len(entries))
+	for i, e := range entries {
+		nodes[i].parent, nodes[i].snapshot, list[i] = n, n.snapshot, &nodes[i]
+		nodes[i].parse(e)
+	}
+	return list
+}
+
+// CountChildren returns how many children have a Key between a range's bounds.
+func (n *Node) CountChildren(ctx context.Context, r ordmap.Range) (int, error) {
+	children, err := n.childMap(ctx)
+	if err != nil {
+		return 0, err
+	}
+	return children.Count(ctx, r)
+}
+
+// Version returns any stored version of a node of this forest, without a place, or nil if there is none.
+func (s *Snapshot) Version(ctx context.Context, id ID) (*Node, error) {
+	rec, err := loadRecord(ctx, s.Loader, id)
+	if id.UUID == RootUUID || errors.Is(err, loader.ErrMissing) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	node := &Node{link: link{ID: id, size: rec.size, height: len(rec.heights)}, snapshot: s}
+	node.loaded.Store(rec)
+	return node, nil
+}
+
+// Previous returns the version that the node had before its content last changed, or nil. Following it
+// from version to version lists the node's own history.
+func (n *Node) Previous(ctx context.Context) (*Node, error) {
+	content, err := n.Content(ctx)
+	if err != nil || content.Previous.IsZero() {
+		return nil, err
+	}
+	return n.snapshot.Version(ctx, ID{n.UUID, content.Previous})
+}

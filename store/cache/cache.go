@@ -1,0 +1,123 @@
+// Package cache holds decoded objects for all requests, in a bounded number of bytes.
+//
+// Objects are immutable, so nothing is ever invalidated, and nobody may change a cached value.
+// This is the one place where bytes from the store are checked against their hash.
+package cache
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/google/uuid"
+	"github.com/maypok86/otter/v2"
+
+	"treecms/internal/fault"
+	"treecms/store"
+)
+
+// entryOverhead is what the cache itself spends on an entry, in bytes.
+const entryOverhead = 160
+
+// Value is a decoded object.
+type Value interface {
+	// Weight is about how many bytes of memory the value holds.
+	Weight() int
+}
+
+// Decoder turns verified bytes into a value.
+type Decoder func(data string) (Value, error)
+
+// Want is an object to fetch, and how to read it.
+type Want struct {
+	Key    store.Key
+	Decode Decoder
+}
+
+// id includes the forest so that knowing a hash in one forest opens nothing in another.
+type id struct {
+	forest uuid.UUID
+	hash   store.Hash
+}
+
+// Cache is a store's shared cache.
+type Cache struct {
+	store  store.Store
+	values *otter.Cache[id, Value]
+	misses atomic.Uint64
+}
+
+// New returns a cache of at most size bytes over a store.
+func New(s store.Store, size uint64) *Cache {
+	return &Cache{store: s, values: otter.Must(&otter.Options[id, Value]{
+		MaximumWeight: max(size, 1),
+		Weigher:       func(_ id, v Value) uint32 { return uint32(v.Weight() + entryOverhead) }, //nolint:gosec // objects are at most 8 MiB
+	})}
+}
+
+// Peek returns an object if it is in memory. It never waits.
+func (c *Cache) Peek(forest uuid.UUID, hash store.Hash) (Value, bool) {
+	return c.values.GetIfPresent(id{forest, hash})
+}
+
+// Fetch returns objects by hash, leaving out those that the store lacks. It reads all the missing
+// ones at once, and joins reads that are already under way.
+func (c *Cache) Fetch(ctx context.Context, forest uuid.UUID, wants map[store.Hash]Want) (map[store.Hash]Value, error) {
+	ids := make([]id, 0, len(wants))
+	for hash := range wants {
+		ids = append(ids, id{forest, hash})
+	}
+	// Other requests may be waiting for this read, so it outlives its caller. Stores have deadlines of their own.
+	found, err := c.values.BulkGet(context.WithoutCancel(ctx), ids, otter.BulkLoaderFunc[id, Value](
+		func(ctx context.Context, ids []id) (map[id]Value, error) { return c.read(ctx, forest, ids, wants) }))
+	if err != nil {
+		return nil, err
+	}
+	values := make(map[store.Hash]Value, len(found))
+	for key, value := range found {
+		values[key.hash] = value
+	}
+	return values, nil
+}
+
+func (c *Cache) read(ctx context.Context, forest uuid.UUID, ids []id, wants map[store.Hash]Want) (map[id]Value, error) {
+	c.misses.Add(uint64(len(ids)))
+	keys := make([]store.Key, len(ids))
+	for i, key := range ids {
+		keys[i] = wants[key.hash].Key
+	}
+	rows, err := c.store.Get(ctx, forest, keys)
+	if err != nil {
+		return nil, err
+	}
+	values := make(map[id]Value, len(ids))
+	for i, data := range rows {
+		if data == nil {
+			continue
+		}
+		hash := ids[i].hash
+		if store.Sum(data) != hash {
+			return nil, fault.New(fault.Corrupt, "stored object %s is damaged: its bytes do not match its hash", hash)
+		}
+		if values[ids[i]], err = wants[hash].Decode(string(data)); err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
+}
+
+// Write stores objects and then caches their values, which are in the same order.
+func (c *Cache) Write(ctx context.Context, forest uuid.UUID, objects []store.Object, values []Value) error {
+	if err := c.store.Put(ctx, forest, objects); err != nil {
+		return err
+	}
+	for i, object := range objects {
+		c.values.SetIfAbsent(id{forest, object.Key.Hash}, values[i])
+	}
+	return nil
+}
+
+// Stats returns how many objects have been read from the store, and how many bytes are cached.
+func (c *Cache) Stats() (misses, size uint64) { return c.misses.Load(), c.values.WeightedSize() }
+
+// Close stops the cache's background work.
+func (c *Cache) Close() { c.values.StopAllGoroutines() }
