@@ -1,0 +1,117 @@
+package transfer
+
+import (
+	"context"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"treecms/internal/auth"
+	"treecms/internal/fault"
+	"treecms/internal/forest"
+	"treecms/internal/tree"
+)
+
+// Policy says what becomes of a page that was changed in the CMS since it was imported.
+type Policy string
+
+// The policies. Stop, which is also the zero Policy, is Keep unless the page's file has changed too.
+const (
+	Stop      Policy = "stop"
+	Keep      Policy = "keep"
+	Overwrite Policy = "overwrite"
+)
+
+// Options say where an import goes, and how.
+type Options struct {
+	Forest, Tree            string
+	Publish, Public, DryRun bool
+	Edited                  Policy
+}
+
+// Result counts the pages of an import by what became of them.
+type Result struct {
+	Added     int    `json:"added"`
+	Updated   int    `json:"updated"`
+	Unchanged int    `json:"unchanged"`
+	Kept      int    `json:"kept"`   // as they are in the CMS
+	Public    bool   `json:"public"` // of the forest
+	Notes     []Note `json:"notes"`
+}
+
+// importAuthor ends the author of what an import writes, which is how the next one knows its own work.
+const importAuthor = " (import)"
+
+func byImport(author string) bool { return strings.HasSuffix(author, importAuthor) }
+
+// Import applies a source to a tree in one commit, and then publishes if asked to.
+func Import(ctx context.Context, session *forest.Session, source Source, options Options) (Result, error) {
+	published, err := admit(ctx, session, options)
+	if err != nil {
+		return Result{}, err
+	}
+	if published == nil {
+		// A rehearsal, so that a faulty file leaves no empty forest behind.
+		p := newPlanner(options, nil, nil)
+		if err := p.run(ctx, source, func(tree.Edit) error { return nil }); err != nil || options.DryRun {
+			p.result.Public = options.Public
+			return p.result, err
+		}
+		if _, err := session.CreateForest(ctx, options.Forest, options.Public, nil); err != nil {
+			return Result{}, err
+		}
+		if published, err = session.View(ctx, options.Forest, forest.At{}, ""); err != nil {
+			return Result{}, err
+		}
+	}
+	var p *planner
+	request := forest.BulkRequest{Forest: options.Forest, Message: "Import into " + options.Tree, Author: session.Token().Name + importAuthor, DryRun: options.DryRun}
+	committed, err := session.Bulk(ctx, request, func(bulk *forest.Bulk) error {
+		p = newPlanner(options, bulk.Base.Snapshot, published.Snapshot)
+		return p.run(ctx, source, func(edit tree.Edit) error {
+			_, err := bulk.Apply(ctx, edit)
+			return err
+		})
+	})
+	if err != nil {
+		return Result{}, err
+	}
+	p.result.Public = published.Public
+	if options.Publish && !options.DryRun {
+		if _, err := session.Publish(ctx, forest.PublishRequest{Forest: options.Forest, Revision: committed.View.Revision().ID}); err != nil {
+			return Result{}, fault.Wrap(err, fault.From(err).Code, "the pages are on the draft branch, but publishing failed; run the import again")
+		}
+	}
+	return p.result, nil
+}
+
+// admit refuses at once an import that its options or the caller's rights would stop later. It returns the
+// forest's published view, or nil if the forest has to be created.
+func admit(ctx context.Context, session *forest.Session, options Options) (*forest.View, error) {
+	for _, name := range []string{options.Forest, options.Tree} {
+		if err := tree.CheckName(name); err != nil {
+			return nil, fault.New(fault.BadRequest, "the forest and the tree need valid names: %v", err)
+		}
+	}
+	if edited := options.Edited; edited != "" && edited != Stop && edited != Keep && edited != Overwrite {
+		return nil, fault.New(fault.BadRequest, "edited must be %s, %s or %s", Stop, Keep, Overwrite)
+	}
+	need, token := auth.Edit, session.Token()
+	if options.Publish {
+		need = auth.Publish
+	}
+	view, err := session.View(ctx, options.Forest, forest.At{}, "")
+	switch {
+	case fault.Is(err, fault.NotFound) && token.RoleIn(uuid.Nil, false) >= auth.Admin:
+		return nil, nil
+	case fault.Is(err, fault.NotFound) && token.RoleIn(uuid.Nil, false) >= need:
+		return nil, fault.New(fault.Forbidden, "there is no forest %q, and creating one needs the %s role", options.Forest, auth.Admin)
+	case err != nil && !fault.Is(err, fault.NotFound):
+		return nil, err
+	case err != nil || view.Role() < need:
+		return nil, token.Refusal(need)
+	case options.Public && !view.Public:
+		return nil, fault.New(fault.Invalid, "the forest %q exists and is private; --public is for a new forest", view.Name)
+	}
+	return view, nil
+}

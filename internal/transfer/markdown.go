@@ -1,0 +1,166 @@
+package transfer
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"iter"
+	"runtime"
+	"sync"
+	"time"
+
+	"treecms/internal/fault"
+	"treecms/internal/transfer/frontmatter"
+	"treecms/internal/tree"
+)
+
+const (
+	readAhead    = 64 // files parsed ahead of the importer
+	maxReported  = 20 // faulty files named by one error
+	maxFileBytes = tree.MaxContent
+)
+
+// Markdown is a folder of Markdown files.
+type Markdown struct {
+	Files fs.FS
+	Now   time.Time  // pages dated after it are held back
+	Note  func(Note) // optional; never called concurrently
+}
+
+// Count returns the number of pages and of Markdown files, from the folder listings alone.
+func (m Markdown) Count(ctx context.Context) (pages, files int, err error) {
+	for at, err := range walk(m.Files, func(Note) {}) {
+		if err = errors.Join(err, ctx.Err()); err != nil {
+			return 0, 0, err
+		}
+		if pages++; at.file != "" {
+			files++
+		}
+	}
+	return pages, files, nil
+}
+
+// Pages is the folder's Source. After a faulty file it reads on, so that one error names several.
+func (m Markdown) Pages(ctx context.Context) iter.Seq2[Page, error] {
+	return func(yield func(Page, error) bool) {
+		var faults []error
+		for r := range m.readAll(ctx) {
+			if r.err != nil {
+				if faults = append(faults, r.err); len(faults) == maxReported {
+					break
+				}
+			} else if len(faults) == 0 && !yield(r.page, nil) {
+				return
+			}
+		}
+		if err := ctx.Err(); err != nil {
+			yield(Page{}, err)
+		} else if len(faults) > 0 {
+			yield(Page{}, fault.New(fault.From(faults[0]).Code, "%v", errors.Join(faults...)))
+		}
+	}
+}
+
+// reading is one place on its way from the walk, through a worker, to the consumer.
+type reading struct {
+	at   place
+	page Page
+	err  error
+	done chan struct{}
+}
+
+// readAll parses files on every core and yields them in the walk's order.
+func (m Markdown) readAll(ctx context.Context) iter.Seq[*reading] {
+	return func(yield func(*reading) bool) {
+		var running sync.WaitGroup
+		defer running.Wait()
+		ctx, stop := context.WithCancel(ctx)
+		defer stop()
+		var noting sync.Mutex
+		note := func(n Note) {
+			noting.Lock()
+			defer noting.Unlock()
+			if m.Note != nil {
+				m.Note(n)
+			}
+		}
+		work, ordered := make(chan *reading, readAhead), make(chan *reading, readAhead)
+		for range runtime.GOMAXPROCS(0) {
+			running.Go(func() {
+				for r := range work {
+					if r.err == nil {
+						r.page, r.err = m.read(r.at, note)
+					}
+					close(r.done)
+				}
+			})
+		}
+		running.Go(func() {
+			defer close(work)
+			defer close(ordered)
+			for at, err := range walk(m.Files, note) {
+				r := &reading{at: at, err: err, done: make(chan struct{})}
+				select {
+				case ordered <- r:
+					work <- r
+				case <-ctx.Done():
+					return
+				}
+			}
+		})
+		for r := range ordered {
+			if <-r.done; !yield(r) {
+				return
+			}
+		}
+	}
+}
+
+func (m Markdown) read(at place, note func(Note)) (Page, error) {
+	page := Page{Depth: at.depth, Name: at.name, File: at.origin()}
+	if err := page.check(); err != nil {
+		return page, page.blame(err)
+	}
+	if at.file == "" {
+		return page, nil
+	}
+	data, err := readBounded(m.Files, at.file)
+	if err != nil {
+		return page, err
+	}
+	doc, err := frontmatter.Parse(data)
+	if err != nil {
+		return page, fault.New(fault.Invalid, "%q, %v", at.file, err)
+	}
+	page.Hold = holdReason(at.file, doc.Fields, m.Now)
+	if value, clash := doc.Fields[BodyAttribute]; clash {
+		key := BodyAttribute
+		for ; clash; _, clash = doc.Fields[key] {
+			key += "_"
+		}
+		doc.Fields[key] = value
+		note(Note{File: at.file, Reason: "front-matter key body kept as " + key})
+	}
+	doc.Fields[BodyAttribute] = doc.Body
+	page.Attributes, err = tree.EncodeAttrs(doc.Fields, "")
+	return page, err
+}
+
+func readBounded(files fs.FS, name string) ([]byte, error) {
+	file, err := files.Open(name)
+	if err != nil {
+		return nil, unreadable(name, err)
+	}
+	defer file.Close()
+	var data bytes.Buffer
+	data.Grow(8 << 10)
+	if _, err := data.ReadFrom(io.LimitReader(file, maxFileBytes+1)); err != nil {
+		return nil, unreadable(name, err)
+	}
+	if data.Len() > maxFileBytes {
+		return nil, fault.New(fault.LimitExceeded, "%q is larger than the limit on node content, %d MiB", name, maxFileBytes>>20)
+	}
+	return data.Bytes(), nil
+}
