@@ -1,0 +1,50 @@
+// Package httpapi is the server's HTTP surface: routes, bearer tokens, CORS, compression and validators.
+//
+// It decides no rights. It passes the token to the forest service, and no cache downstream may reuse a
+// response without asking again, so a publish or a revoked token takes effect at once.
+package httpapi
+
+import (
+	"cmp"
+	"log/slog"
+	"net/http"
+
+	"treecms/internal/forest"
+	"treecms/internal/gqlserver"
+	"treecms/resolver"
+)
+
+// Options configures the handler. The zero value is usable.
+type Options struct {
+	// Logger gets failures, and each request at the debug level. The default is slog.Default().
+	Logger *slog.Logger
+	// Origins are the sites whose pages may call the API, such as "https://*.example.org". The default is
+	// any site: there are no cookies, so a page can do only what its own token allows.
+	Origins []string
+	// Examples are the tabs that the playground opens with.
+	Examples []Example
+}
+
+const graphqlPath = "/graphql"
+
+type api struct {
+	service *forest.Service
+	log     *slog.Logger
+	server  *gqlserver.Server
+	fixed   *gqlserver.Endpoint
+}
+
+// New returns the handler for all routes.
+func New(service *forest.Service, options Options) http.Handler {
+	a := &api{service: service, log: cmp.Or(options.Logger, slog.Default())}
+	a.server = gqlserver.New(gqlserver.Options{Logger: a.log})
+	a.fixed = a.server.Endpoint(resolver.NewSchema())
+
+	routes := http.NewServeMux()
+	routes.Handle(graphqlPath, withCORS(options.Origins, http.HandlerFunc(a.graphql)))
+	routes.Handle("GET /playground", playgroundPage(options.Examples))
+	routes.Handle("GET /{$}", http.RedirectHandler("/playground", http.StatusFound))
+	routes.HandleFunc("GET /healthz", a.health)
+	routes.HandleFunc("GET /readyz", a.ready)
+	return withRequestLog(a.log, routes)
+}

@@ -1,0 +1,83 @@
+package httpapi
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"treecms/internal/gqlserver"
+)
+
+// Header values shared by all responses. They have no spare capacity for an append to write into.
+var (
+	neverStore        = []string{"no-store"}
+	revalidateShared  = []string{"public, no-cache"}
+	revalidatePrivate = []string{"private, no-cache"}
+	varying           = []string{"Accept, Accept-Encoding, Authorization, Origin"}
+	noSniffing        = []string{"nosniff"}
+	gzipped           = []string{"gzip"}
+)
+
+// sendReply sends a GraphQL reply. Only a successful GET may be stored, and is revalidated on every use.
+func sendReply(w http.ResponseWriter, r *http.Request, reply gqlserver.Reply) {
+	header := w.Header()
+	reply.SetHeaders(header)
+	if r.Method != http.MethodPost { // no cache stores the answer to a POST unless told to
+		header["Vary"] = varying
+		header["X-Content-Type-Options"] = noSniffing
+		header["Cache-Control"] = cacheControl(r, reply)
+		if reply.Reusable {
+			tag := entityTag(reply.Body)
+			header["Etag"] = []string{tag}
+			if matchesTag(r.Header["If-None-Match"], tag) {
+				w.WriteHeader(http.StatusNotModified)
+				return
+			}
+		}
+	}
+	body := reply.Body
+	if len(body) >= minCompressedBytes && acceptsGzip(r.Header["Accept-Encoding"]) {
+		buffer := takeBuffer()
+		defer releaseBuffer(buffer)
+		if compress(buffer, body) {
+			header["Content-Encoding"] = gzipped
+			body = buffer.Bytes()
+		}
+	}
+	sendBody(w, reply.Status, body)
+}
+
+func cacheControl(r *http.Request, reply gqlserver.Reply) []string {
+	switch {
+	case !reply.Reusable:
+		return neverStore
+	case r.Header["Authorization"] != nil:
+		return revalidatePrivate
+	default:
+		return revalidateShared
+	}
+}
+
+// entityTag is weak because the compressed and the plain form of a body share it.
+func entityTag(body []byte) string {
+	hash := sha256.Sum256(body)
+	return `W/"` + base64.RawURLEncoding.EncodeToString(hash[:18]) + `"`
+}
+
+func matchesTag(ifNoneMatch []string, tag string) bool {
+	for candidate := range strings.SplitSeq(strings.Join(ifNoneMatch, ","), ",") {
+		candidate = strings.TrimSpace(candidate)
+		if candidate == "*" || strings.TrimPrefix(candidate, "W/") == strings.TrimPrefix(tag, "W/") {
+			return true
+		}
+	}
+	return false
+}
+
+func sendBody(w http.ResponseWriter, status int, body []byte) {
+	w.Header()["Content-Length"] = []string{strconv.Itoa(len(body))}
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // a client that has gone cannot be told
+}

@@ -1,0 +1,96 @@
+package resolver
+
+import (
+	"context"
+
+	"treecms/graph/model"
+	"treecms/internal/fault"
+	"treecms/internal/forest"
+	"treecms/store/loader"
+)
+
+type mutation struct{}
+
+// userErrors turns an error that the user can mend into data, and passes any other on.
+func userErrors(err error) ([]model.UserError, error) {
+	problem := fault.From(err)
+	if !problem.Code.Mendable() {
+		return nil, err
+	}
+	return []model.UserError{{Code: string(problem.Code), Message: problem.Message, Path: problem.Path}}, nil
+}
+
+func (mutation) CreateForest(ctx context.Context, name string, public *bool) (*model.ForestPayload, error) {
+	view, err := sessionOf(ctx).CreateForest(ctx, name, valueOf(public), nil)
+	if err != nil {
+		problems, err := userErrors(err)
+		return &model.ForestPayload{UserErrors: problems}, err
+	}
+	return &model.ForestPayload{Forest: model.NewForest(ctx, view)}, nil
+}
+
+func (mutation) CreateTree(ctx context.Context, forestName, name string) (*model.CommitPayload, error) {
+	return commit(ctx, func(session *forest.Session) (*forest.Result, error) {
+		return session.CreateTree(ctx, forestName, name)
+	})
+}
+
+func (mutation) Edit(ctx context.Context, forestName string, inputs []model.Edit, message, key *string) (*model.CommitPayload, error) {
+	return commit(ctx, func(session *forest.Session) (*forest.Result, error) {
+		edits, err := convertEach("edits", inputs, editOf)
+		if err != nil {
+			return nil, err
+		}
+		return session.Edit(ctx, forest.EditRequest{Forest: forestName, Edits: edits, Message: valueOf(message), Key: valueOf(key)})
+	})
+}
+
+func (mutation) Publish(ctx context.Context, forestName string, revision, key *string) (*model.CommitPayload, error) {
+	return commit(ctx, func(session *forest.Session) (*forest.Result, error) {
+		reviewed, err := revisionID(revision)
+		if err != nil {
+			return nil, fault.At(err, "revision")
+		}
+		return session.Publish(ctx, forest.PublishRequest{Forest: forestName, Revision: reviewed, Key: valueOf(key)})
+	})
+}
+
+func (mutation) Unpublish(ctx context.Context, forestName string, nodes []model.NodeRef, key *string) (*model.CommitPayload, error) {
+	return commit(ctx, func(session *forest.Session) (*forest.Result, error) {
+		refs, err := convertEach("nodes", nodes, refOf)
+		if err != nil {
+			return nil, err
+		}
+		return session.Unpublish(ctx, forestName, refs, valueOf(key))
+	})
+}
+
+func commit(ctx context.Context, write func(*forest.Session) (*forest.Result, error)) (*model.CommitPayload, error) {
+	result, err := write(sessionOf(ctx))
+	if err != nil {
+		problems, err := userErrors(err)
+		return &model.CommitPayload{UserErrors: problems}, err
+	}
+	payload := &model.CommitPayload{Forest: model.NewForest(ctx, result.View), Changed: result.Nodes}
+	if result.Revision != nil {
+		payload.Revision = &model.Revision{Forest: payload.Forest, Stored: result.Revision}
+	}
+	return payload, nil
+}
+
+type commitFields struct{}
+
+func (commitFields) Nodes(ctx context.Context, payload *model.CommitPayload) ([]*model.Node, error) {
+	nodes := make([]*model.Node, len(payload.Changed))
+	if len(nodes) == 0 {
+		return nodes, nil
+	}
+	found, err := loader.Map(ctx, payload.Changed, payload.Forest.View.Snapshot.Find)
+	if err != nil {
+		return nil, err
+	}
+	for i, node := range found {
+		nodes[i] = payload.Forest.Place(node)
+	}
+	return nodes, load(ctx, payload.Forest, found)
+}

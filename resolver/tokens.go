@@ -1,0 +1,54 @@
+package resolver
+
+import (
+	"context"
+	"time"
+
+	"treecms/graph/model"
+	"treecms/internal/auth"
+	"treecms/internal/fault"
+	"treecms/internal/forest"
+)
+
+func (query) Tokens(ctx context.Context) ([]model.Token, error) {
+	stored, err := sessionOf(ctx).Tokens(ctx)
+	tokens := make([]model.Token, len(stored))
+	for i, token := range stored {
+		tokens[i] = model.Token{ID: token.ID, Name: token.Name, Role: model.Role(token.Role.String()), Forest: model.OrNull(token.ForestName)}
+		if !token.Expires.IsZero() {
+			tokens[i].Expires = &token.Expires
+		}
+	}
+	return tokens, err
+}
+
+func (mutation) CreateToken(ctx context.Context, name string, role model.Role, forestName *string, expires *time.Time) (*model.TokenPayload, error) {
+	request := forest.TokenRequest{Name: name, Forest: valueOf(forestName), Expires: valueOf(expires)}
+	var err error
+	// In a request, the zero values mean every forest and for ever. Nobody must get those by a slip.
+	switch request.Role, err = auth.ParseRole(string(role)); {
+	case err != nil:
+		return tokenRefused(err)
+	case forestName != nil && request.Forest == "":
+		return tokenRefused(fault.At(fault.New(fault.Invalid, "the forest's name is empty; leave it out for all forests"), "forest"))
+	case expires != nil && request.Expires.IsZero():
+		return tokenRefused(fault.At(fault.New(fault.Invalid, "the time is in the past; leave it out for no expiry"), "expires"))
+	}
+	token, secret, err := sessionOf(ctx).CreateToken(ctx, request)
+	if err != nil {
+		return tokenRefused(err)
+	}
+	return &model.TokenPayload{ID: &token.ID, Secret: &secret}, nil
+}
+
+func (mutation) RevokeToken(ctx context.Context, id string) (*model.TokenPayload, error) {
+	if err := sessionOf(ctx).RevokeToken(ctx, id); err != nil {
+		return tokenRefused(err)
+	}
+	return &model.TokenPayload{ID: &id}, nil
+}
+
+func tokenRefused(err error) (*model.TokenPayload, error) {
+	problems, err := userErrors(err)
+	return &model.TokenPayload{UserErrors: problems}, err
+}
