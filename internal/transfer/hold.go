@@ -38,8 +38,11 @@ func heldByFields(fields map[string]any, now time.Time) string {
 
 var keySeparators = strings.NewReplacer("_", "", "-", "", " ", "")
 
+// plainKey makes publishDate, publishdate and publish_date one key.
+func plainKey(key string) string { return keySeparators.Replace(strings.ToLower(key)) }
+
 func heldByField(key string, value any, now time.Time) string {
-	switch keySeparators.Replace(strings.ToLower(key)) {
+	switch plainKey(key) {
 	case "draft":
 		if text := word(value); text != "" && !slices.Contains(noWords, text) {
 			return "it is marked as a draft"
@@ -85,7 +88,7 @@ func heldByDate(key string, value any, now time.Time) string {
 		return ""
 	}
 	text := fmt.Sprint(value)
-	if when, ok := frontmatter.Time(text); ok {
+	if _, when, ok := frontmatter.Date(text); ok {
 		if when.After(now) {
 			return fmt.Sprintf("its %s, %s, is in the future", key, text)
 		}

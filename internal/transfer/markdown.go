@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"iter"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -134,6 +135,9 @@ func (m Markdown) read(at place, note func(Note)) (Page, error) {
 	if err != nil {
 		return page, fault.New(fault.Invalid, "%q, %v", at.file, err)
 	}
+	if !respellDates(doc.Fields) {
+		note(Note{File: at.file, Reason: "a date is unreadable or has two readings, so it was kept as text; write it as year-month-day"})
+	}
 	page.Hold = holdReason(at.file, doc.Fields, m.Now)
 	if value, clash := doc.Fields[BodyAttribute]; clash {
 		key := BodyAttribute
@@ -146,6 +150,23 @@ func (m Markdown) read(at place, note func(Note)) (Page, error) {
 	doc.Fields[BodyAttribute] = doc.Body
 	page.Attributes, err = tree.EncodeAttrs(doc.Fields, "")
 	return page, err
+}
+
+var dateKeys = []string{"date", "publishdate", "pubdate", "expirydate", "lastmod", "lastmodifiedat"}
+
+// respellDates writes the fields that are known to be dates in ISO 8601, and reports whether it could read all.
+func respellDates(fields map[string]any) bool {
+	all := true
+	for key, value := range fields {
+		if text, _ := value.(string); text != "" && slices.Contains(dateKeys, plainKey(key)) {
+			if iso, _, ok := frontmatter.Date(text); ok {
+				fields[key] = iso
+			} else {
+				all = false
+			}
+		}
+	}
+	return all
 }
 
 func readBounded(files fs.FS, name string) ([]byte, error) {

@@ -100,6 +100,18 @@ func TestAFrontMatterKeyCalledBodyIsKeptBesideTheBody(t *testing.T) {
 	}
 }
 
+func TestADateInAnySpellingIsOneDateOrANote(t *testing.T) {
+	for _, written := range []string{"2024-1-31", "'2024-01-31'", "2024/01/31", "31.01.2024", "31/01/2024", "1/31/2024", "31 Jan 2024", "January 31, 2024"} {
+		page, err := files{"a.md": "---\nDate: " + written + "\n---\n"}.last(t)
+		if got := (tree.Fields{Attrs: page.Attributes}).Get("Date", nil); err != nil || got != `"2024-01-31"` {
+			t.Errorf("%s gave %s (%v)", written, got, err)
+		}
+	}
+	if _, notes := (files{"a.md": "---\ndate: 01/02/2024\n---\n"}).read(t); len(notes) != 1 || !strings.Contains(notes[0], "two readings") {
+		t.Errorf("notes: %v", notes)
+	}
+}
+
 func TestOneErrorNamesEveryFaultyFile(t *testing.T) {
 	_, err := files{"a.md": "---\nok: 1\nbad: a: b\n---\n", "b.md": "fine", "c\n.md": "", "d/e.md": strings.Repeat("x", tree.MaxContent+1)}.last(t)
 	if !fault.Is(err, fault.Invalid) {

@@ -78,7 +78,13 @@ func split(text string) (Document, *Error) {
 	for rest != "" {
 		line, after := cutLine(rest)
 		if line == fence || fence == "---" && line == "..." {
+			if matter.Len() == 1 && opensFields(rest, parse) {
+				return Document{}, errorAt(2, "the %s that opens the front matter is doubled", fence)
+			}
 			fields, failure := parse(matter.String())
+			if failure != nil && strings.Contains(matter.String(), "\u00a0") {
+				failure.Message += " (the front matter has a no-break space, which does not count as a space)"
+			}
 			return Document{Fields: fields, Body: after}, failure
 		}
 		matter.WriteString(strings.TrimRight(rest[:len(rest)-len(after)], "\r\n"))
@@ -86,6 +92,17 @@ func split(text string) (Document, *Error) {
 		rest = after
 	}
 	return Document{}, errorAt(1, "the front matter that starts here has no closing %s", fence)
+}
+
+// opensFields reports whether text starts with a fence, fields, and the same fence again.
+func opensFields(text string, parse func(string) (map[string]any, *Error)) bool {
+	fence, rest := cutLine(text)
+	block, _, closed := strings.Cut(rest, "\n"+fence)
+	if first, _ := cutLine(block); !closed || first == "" {
+		return false
+	}
+	fields, _ := parse(block + "\n")
+	return len(fields) > 0
 }
 
 // cutLine returns the first line without its trailing blanks, and what follows its line break.

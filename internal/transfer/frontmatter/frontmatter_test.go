@@ -91,7 +91,7 @@ func TestAFileWithoutFrontMatterIsAllBody(t *testing.T) {
 
 func TestTheBodySurvivesByteForByte(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		matter := rapid.SampledFrom([]string{"---\n---\n", "---\r\na: 1\r\n---\r\n", "+++\n+++\n", "{}\n"}).Draw(t, "matter")
+		matter := rapid.SampledFrom([]string{"---\n\n---\n", "---\r\na: 1\r\n---\r\n", "+++\na = 1\n+++\n", "{}\n"}).Draw(t, "matter")
 		body := rapid.StringMatching(`(---|\+\+\+|\r|\n| |\t|[^\x00])*`).Draw(t, "body")
 		if _, got := parse(t, matter+body); got != body {
 			t.Fatalf("got %q", got)
@@ -109,6 +109,8 @@ func TestFaultsNameTheirLineAndCause(t *testing.T) {
 		{"\n\n---\ntitle: a\n", 3, "no closing ---"},
 		{"---\na: 1\ntitle: a: b\n---\n", 3, "mapping values"},
 		{"\r\n---\r\na: 1\r\na: 2\r\n---\r\n", 4, `"a" is given twice`},
+		{"---\n---\ndraft: true\n---\n", 2, "doubled"},
+		{"---\ndraft:\u00a0true\n---\n", 2, "no-break space"},
 		{"---\njust words\n---\n", 2, "key: value"},
 		{"---\ntitle: {{ .Name }}\n---\n", 2, "put quotes"},
 		{"---\na: 1\n--- # more\ndraft: true\n---\n", 3, "second document"},

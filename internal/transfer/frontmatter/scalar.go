@@ -46,18 +46,29 @@ func isoDate(text string) string {
 	return date
 }
 
-var timeLayouts = []string{
-	time.RFC3339, "2006-01-02T15:04:05", time.DateOnly, "2006/1/2", "2006.1.2",
-	"January 2, 2006", "Jan 2, 2006", "2 January 2006", "2 Jan 2006", time.RFC1123Z,
+var dayLayouts = []string{
+	"2006/1/2", "2006.1.2", "2.1.2006", "2/1/2006", "1/2/2006", "January 2, 2006", "Jan 2, 2006", "2 January 2006", "2 Jan 2006",
 }
 
-// Time reads a date in one of the spellings that can mean only one day. Without a zone it is in UTC.
-func Time(text string) (time.Time, bool) {
-	text = isoDate(strings.TrimSpace(text))
-	for _, layout := range timeLayouts {
-		if when, err := time.Parse(layout, text); err == nil {
-			return when, true
+// Date reads a date in any common spelling that can mean only one day, and spells it as ISO 8601 does.
+// The instant of a date without a zone is taken in UTC.
+func Date(text string) (iso string, when time.Time, ok bool) {
+	iso = isoDate(strings.TrimSpace(text))
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateOnly} {
+		if when, err := time.Parse(layout, iso); err == nil {
+			return iso, when, true
 		}
 	}
-	return time.Time{}, false
+	if when, err := time.Parse(time.RFC1123Z, iso); err == nil {
+		return when.Format(time.RFC3339), when, true
+	}
+	for _, layout := range dayLayouts {
+		if day, err := time.Parse(layout, iso); err == nil {
+			if ok && !day.Equal(when) {
+				return "", time.Time{}, false
+			}
+			when, ok = day, true
+		}
+	}
+	return when.Format(time.DateOnly), when, ok
 }

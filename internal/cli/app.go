@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"net/http"
+
+	"treecms/internal/demo"
+	"treecms/internal/forest"
+	"treecms/internal/httpapi"
+	"treecms/internal/transfer"
+	"treecms/store"
+)
+
+// Config is what a server needs beside its store. The zero value works.
+type Config struct {
+	AdminToken string
+	CacheBytes uint64
+	Origins    []string
+	Demo       bool
+	Logger     *slog.Logger
+}
+
+// App is a wired server that does not listen yet.
+type App struct {
+	Service       *forest.Service
+	Handler       http.Handler
+	NewAdminToken string // made by this start, and never to be had again
+}
+
+// NewApp wires a server to a store, which stays the caller's to close.
+func NewApp(ctx context.Context, data store.Store, config Config) (*App, error) {
+	log := cmp.Or(config.Logger, slog.Default())
+	app := &App{Service: forest.New(data, forest.Options{CacheSize: config.CacheBytes, Logger: log})}
+	options := httpapi.Options{Logger: log, Origins: config.Origins}
+	var err error
+	if config.Demo {
+		err = demo.Install(ctx, app.Service)
+		for _, query := range demo.Queries() {
+			options.Examples = append(options.Examples, httpapi.Example{Query: query})
+		}
+	}
+	// This comes last, so that no failure can keep a new token from being shown.
+	if err == nil {
+		app.NewAdminToken, err = app.Service.EnsureAdmin(ctx, config.AdminToken)
+	}
+	if err != nil {
+		app.Close()
+		return nil, err
+	}
+	routes := http.NewServeMux()
+	routes.Handle(transfer.Route, transfer.Handler(app.Service, log))
+	routes.Handle("/", httpapi.New(app.Service, options))
+	app.Handler = routes
+	return app, nil
+}
+
+// Close stops the app's background work.
+func (a *App) Close() { a.Service.Close() }

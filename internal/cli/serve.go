@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/dustin/go-humanize"
+)
+
+const (
+	headerTimeout   = 10 * time.Second
+	readTimeout     = time.Minute
+	writeTimeout    = 2 * time.Minute
+	idleTimeout     = 2 * time.Minute
+	shutdownTimeout = 25 * time.Second
+)
+
+type serveCommand struct {
+	Listen     string     `default:"127.0.0.1:8080" help:"The address to listen on. Port 0 picks a free one."`
+	Store      string     `help:"${store}" placeholder:"STORE"`
+	AdminToken string     `help:"An admin token of your own. Without one, a store's first start makes one and prints it." placeholder:"TOKEN"`
+	Demo       bool       `help:"Add a small published sample site, and examples for it in the playground."`
+	Cache      byteSize   `default:"256MB" help:"Memory for cached nodes."`
+	Origins    []string   `help:"The sites whose pages may call the API. The default is any." placeholder:"ORIGIN"`
+	LogLevel   slog.Level `default:"info" help:"debug (logs each request), info, warn or error."`
+	LogFormat  string     `default:"text" enum:"text,json" help:"text or json."`
+}
+
+// byteSize is a flag such as 256MB or 1GiB.
+type byteSize uint64
+
+func (b *byteSize) UnmarshalText(text []byte) error {
+	size, err := humanize.ParseBytes(string(text))
+	if err != nil || size < 1e6 {
+		return fmt.Errorf("%q is not a size of 1MB or more, such as 256MB", text)
+	}
+	*b = byteSize(size)
+	return nil
+}
+
+func (c *serveCommand) logger(to console) *slog.Logger {
+	options := &slog.HandlerOptions{Level: c.LogLevel}
+	if c.LogFormat == "json" {
+		return slog.New(slog.NewJSONHandler(to.err, options))
+	}
+	return slog.New(slog.NewTextHandler(to.err, options))
+}
+
+func (c *serveCommand) Run(ctx context.Context, to console) (err error) {
+	// Listening comes first, so that a busy port does not use up the store's first start.
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Listen)
+	if err != nil {
+		return fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	defer listener.Close()
+	data, err := openStore(ctx, c.Store, true)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, data.Close()) }()
+
+	log := c.logger(to)
+	app, err := NewApp(ctx, data, Config{AdminToken: c.AdminToken, CacheBytes: uint64(c.Cache), Origins: c.Origins, Demo: c.Demo, Logger: log})
+	if err != nil {
+		return err
+	}
+	defer app.Close()
+	if app.NewAdminToken != "" {
+		to.printf("Admin token (shown only once): %s\n", app.NewAdminToken)
+	}
+	to.printf("GraphQL:    http://%s/graphql\nPlayground: http://%[1]s/playground\n", listener.Addr())
+	return serve(ctx, listener, app.Handler, log)
+}
+
+// serve answers requests until ctx ends, then lets those under way finish.
+func serve(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
+	server := &http.Server{
+		Handler:           handler,
+		ReadHeaderTimeout: headerTimeout,
+		ReadTimeout:       readTimeout,
+		WriteTimeout:      writeTimeout,
+		IdleTimeout:       idleTimeout,
+		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	log.Info("serving", "address", listener.Addr().String())
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	log.Info("shutting down")
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
+	defer cancel()
+	if err := server.Shutdown(grace); err != nil {
+		return errors.Join(fmt.Errorf("requests were still running after %v", shutdownTimeout), server.Close())
+	}
+	return nil
+}
