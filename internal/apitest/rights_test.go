@@ -1,0 +1,85 @@
+package apitest_test
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	. "treecms/internal/apitest"
+)
+
+const (
+	problems   = "userErrors { code message path }"
+	commitDone = "{ revision { ...Rev } nodes { ...Own } " + problems + " }"
+)
+
+// writes has every mutation, with the role that it needs on the forest, or on all if forest is empty.
+// $N is different each time, and $TOKEN is the ID of a new token of the forest.
+var writes = []struct{ role, forest, query string }{
+	{"ADMIN", "", `mutation { createForest(name: "f$N") { forest { name } ` + problems + ` } }`},
+	{"EDIT", "f", `mutation { createTree(forest: "f", name: "t$N") ` + commitDone + ` }`},
+	{"EDIT", "f", `mutation { edit(forest: "f", edits: [` + Add("/p$N", "{}") + `]) ` + commitDone + ` }`},
+	{"PUBLISH", "f", `mutation { publish(forest: "f") ` + commitDone + ` }`},
+	{"PUBLISH", "f", `mutation { unpublish(forest: "f", nodes: [` + Ref("/page") + `]) ` + commitDone + ` }`},
+	{"ADMIN", "f", `mutation { createToken(name: "t$N", role: READ, forest: "f") { id secret ` + problems + ` } }`},
+	{"ADMIN", "", `mutation { createToken(name: "t$N", role: READ) { id secret ` + problems + ` } }`},
+	{"ADMIN", "f", `mutation { revokeToken(id: "$TOKEN") { id ` + problems + ` } }`},
+}
+
+func TestEachWriteNeedsItsRole(t *testing.T) {
+	Run(t, func(t *testing.T, s *Server) {
+		site := s.Admin.NewSite("f", "/page")
+		s.Admin.NewSite("other")
+		all, n := callers(s, "f", "other"), 0
+		state := func() string {
+			return site.Do(`{ forests { name revision { id } } tokens { id } forest(name: "f", at: {branch: DRAFT}) { revision { id } } }`).Body
+		}
+		for _, w := range writes {
+			var token string
+			for _, c := range all {
+				if token == "" { // a write has landed: give the next something to change
+					site.Publish()
+					site.Edit(Set("/page", fmt.Sprintf("{n: %d}", n))).OK()
+					token = site.Do(`mutation { createToken(name: "spare", role: READ, forest: "f") { id } }`).String("createToken.id")
+				}
+				n++
+				before := state()
+				response := c.Send(withFragments(strings.NewReplacer("$N", fmt.Sprint(n), "$TOKEN", token).Replace(w.query)))
+				allowed, codes, changed := c.has(w.role, w.forest), response.Codes(), state() != before
+				refused := len(codes) == 1 && slices.Contains([]string{"UNAUTHENTICATED", "FORBIDDEN", "NOT_FOUND"}, codes[0])
+				if changed != allowed || allowed && len(codes) > 0 || !allowed && !refused {
+					t.Errorf("%v, allowed %t, changed %t: %s\n%.500s", c, allowed, changed, w.query, response.Body)
+				}
+				if changed {
+					token = ""
+				}
+			}
+		}
+	})
+}
+
+func TestARevokedTokenStopsAtOnceAndForGood(t *testing.T) {
+	Run(t, func(t *testing.T, s *Server) {
+		s.Admin.NewSite("f", "/a")
+		created := s.Admin.Do(`mutation { createToken(name: "Previews", role: PREVIEW, forest: "f", expires: "2999-01-01T00:00:00Z") { id secret } }`)
+		secret := created.String("createToken.secret")
+		NewClient(t, s.URL, secret).Site("f").HasPaths(Draft, "/a")
+		if listed := s.Admin.Do("{ tokens { id name role forest expires } }").Body; !strings.Contains(listed, "Previews") || strings.Contains(listed, secret) {
+			t.Errorf("tokens: %s", listed)
+		}
+
+		s.Admin.Do(fmt.Sprintf("mutation { revokeToken(id: %q) { userErrors { code } } }", created.String("createToken.id")))
+		NewClient(t, s.URL, secret).Send("{ forests { name } }").Fails("UNAUTHENTICATED")
+		NewClient(t, s.Restart().URL, secret).Send("{ forests { name } }").Fails("UNAUTHENTICATED")
+	})
+}
+
+func TestAnUnknownTokenIsRefusedNotTreatedAsAnonymous(t *testing.T) {
+	Run(t, func(t *testing.T, s *Server) {
+		if got := NewClient(t, s.URL, AdminToken+"x").Send("{ forests { name } }").Fails("UNAUTHENTICATED"); got.Status != http.StatusUnauthorized {
+			t.Errorf("status %d", got.Status)
+		}
+	})
+}
