@@ -165,9 +165,11 @@ type Query {
     name: String!
     "The view. The default is the published branch, whoever asks; any other needs the PREVIEW role."
     at: At
+    "The language to read, such as ` + "`" + `de-CH` + "`" + `. An attribute without it falls back to ` + "`" + `de` + "`" + `, then to the default locale."
+    locale: String
   ): Forest
 
-  "A node, in the view that its ID came from. Null if it is no longer there."
+  "A node, in the view and locale that its ID came from. Null if it is no longer there."
   node("A ` + "`" + `Node.id` + "`" + `." id: ID!): Node
 
   "The tokens that the caller manages. Needs the ADMIN role."
@@ -194,12 +196,16 @@ enum Branch {
 
 "A set of trees at one revision. Everything below it reads that revision."
 type Forest {
-  "For client caches: the same across edits, and different for each view."
+  "For client caches: the same across edits, and different for each view and locale."
   id: ID!
   "The forest's name."
   name: String!
   "Whether callers without a token may read the published branch."
   public: Boolean!
+  "The languages that content can be written in. The first is the default."
+  locales: [String!]!
+  "The one of ` + "`" + `locales` + "`" + ` that this view reads: the closest to the one asked for."
+  locale: String!
   "The revision that this view reads."
   revision: Revision!
   "All the forest's trees."
@@ -223,7 +229,7 @@ type Forest {
 
 "A named hierarchy of nodes."
 type Tree {
-  "For client caches: the same across edits, and different for each view."
+  "For client caches: the same across edits, and different for each view and locale."
   id: ID!
   "The tree's name."
   name: String!
@@ -235,7 +241,7 @@ type Tree {
 
 "A node in its place in one view."
 type Node {
-  "For client caches and ` + "`" + `Query.node` + "`" + `: the same across edits and moves, and different for each view."
+  "For client caches and ` + "`" + `Query.node` + "`" + `: the same across edits and moves, and different for each view and locale."
   id: ID!
   "The node's identity, in every view and revision."
   uuid: UUID!
@@ -288,6 +294,18 @@ type Node {
     "The ` + "`" + `endCursor` + "`" + ` of the page before."
     after: String
   ): NodeVersionConnection!
+  "How the node's own content and place compare between draft and published. Always PUBLISHED without the PREVIEW role."
+  status: PublishStatus!
+}
+
+"How a node stands to the published branch."
+enum PublishStatus {
+  "Readers do not see it."
+  UNPUBLISHED
+  "Readers see it as it is."
+  PUBLISHED
+  "It is published, and the draft has changed, moved or removed it since."
+  CHANGED
 }
 
 "A stored version of a node, which has no place of its own."
@@ -367,6 +385,8 @@ type Mutation {
     name: String!
     "Whether callers without a token may read its published branch."
     public: Boolean = false
+    "Language tags, such as ` + "`" + `en` + "`" + ` and ` + "`" + `de-CH` + "`" + `. The first is the default. Without any, the one locale is ` + "`" + `en` + "`" + `."
+    locales: [String!]
   ): ForestPayload!
 
   "Adds a tree to the draft branch. The payload's one node is its root. Needs the EDIT role."
@@ -456,6 +476,8 @@ input AddNode {
   type: String
   "An object."
   attributes: JSON
+  "The locale that the attributes are written in. The default is the forest's."
+  locale: String
   "The sibling to put it before."
   before: NodeRef
   "The sibling to put it after."
@@ -472,6 +494,8 @@ input UpdateNode {
   unset: [String!]
   "The name of its new type. An empty string removes the type."
   type: String
+  "The locale whose values ` + "`" + `set` + "`" + ` and ` + "`" + `unset` + "`" + ` change. The default is the forest's."
+  locale: String
 }
 
 "Moves, renames or reorders a node, with everything below it."
@@ -510,8 +534,10 @@ input RestoreNode {
   nodeID: NodeID!
   "Whether to bring back what was below it too."
   subtree: Boolean = false
-  "Where to put a node that has been removed."
+  "Where to put it. The default is where it is or last was."
   parent: NodeRef
+  "Its name. The default is its present or last one."
+  name: String
 }
 
 "A problem that the user can mend. When a mutation has one, it has changed nothing."
@@ -627,6 +653,10 @@ func (ec *executionContext) childFields_Forest(ctx context.Context, field graphq
 		return ec.fieldContext_Forest_name(ctx, field)
 	case "public":
 		return ec.fieldContext_Forest_public(ctx, field)
+	case "locales":
+		return ec.fieldContext_Forest_locales(ctx, field)
+	case "locale":
+		return ec.fieldContext_Forest_locale(ctx, field)
 	case "revision":
 		return ec.fieldContext_Forest_revision(ctx, field)
 	case "trees":
@@ -689,6 +719,8 @@ func (ec *executionContext) childFields_Node(ctx context.Context, field graphql.
 		return ec.fieldContext_Node_descendants(ctx, field)
 	case "history":
 		return ec.fieldContext_Node_history(ctx, field)
+	case "status":
+		return ec.fieldContext_Node_status(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Node", field.Name)
 }

@@ -33,7 +33,7 @@ type ForestResolver interface {
 	History(ctx context.Context, obj *model.Forest, first *int, after *string) (*model.RevisionConnection, error)
 }
 type MutationResolver interface {
-	CreateForest(ctx context.Context, name string, public *bool) (*model.ForestPayload, error)
+	CreateForest(ctx context.Context, name string, public *bool, locales []string) (*model.ForestPayload, error)
 	CreateTree(ctx context.Context, forest string, name string) (*model.CommitPayload, error)
 	Edit(ctx context.Context, forest string, edits []model.Edit, message *string, idempotencyKey *string) (*model.CommitPayload, error)
 	Publish(ctx context.Context, forest string, revision *string, idempotencyKey *string) (*model.CommitPayload, error)
@@ -46,13 +46,14 @@ type NodeResolver interface {
 	Children(ctx context.Context, obj *model.Node, first *int, after *string, last *int, before *string) (*model.NodeConnection, error)
 	Descendants(ctx context.Context, obj *model.Node, depth *int, first *int, after *string) (*model.NodeConnection, error)
 	History(ctx context.Context, obj *model.Node, first *int, after *string) (*model.NodeVersionConnection, error)
+	Status(ctx context.Context, obj *model.Node) (model.PublishStatus, error)
 }
 type NodeVersionResolver interface {
 	Children(ctx context.Context, obj *model.NodeVersion, first *int, after *string) (*model.NodeVersionConnection, error)
 }
 type QueryResolver interface {
 	Forests(ctx context.Context) ([]model.Forest, error)
-	Forest(ctx context.Context, name string, at *model.At) (*model.Forest, error)
+	Forest(ctx context.Context, name string, at *model.At, locale *string) (*model.Forest, error)
 	Node(ctx context.Context, id string) (*model.Node, error)
 	Tokens(ctx context.Context) ([]model.Token, error)
 }
@@ -164,6 +165,14 @@ func (ec *executionContext) field_Mutation_createForest_args(ctx context.Context
 		return nil, err
 	}
 	args["public"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "locales",
+		func(ctx context.Context, v any) ([]string, error) {
+			return ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["locales"] = arg2
 	return args, nil
 }
 
@@ -498,6 +507,14 @@ func (ec *executionContext) field_Query_forest_args(ctx context.Context, rawArgs
 		return nil, err
 	}
 	args["at"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "locale",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["locale"] = arg2
 	return args, nil
 }
 
@@ -696,6 +713,52 @@ func (ec *executionContext) _Forest_public(ctx context.Context, field graphql.Co
 }
 func (ec *executionContext) fieldContext_Forest_public(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Forest", field, true, false, "Boolean")
+}
+
+func (ec *executionContext) _Forest_locales(ctx context.Context, field graphql.CollectedField, obj *model.Forest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Forest_locales(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Locales(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Forest_locales(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Forest", field, true, false, "String")
+}
+
+func (ec *executionContext) _Forest_locale(ctx context.Context, field graphql.CollectedField, obj *model.Forest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Forest_locale(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Locale(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Forest_locale(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Forest", field, true, false, "String")
 }
 
 func (ec *executionContext) _Forest_revision(ctx context.Context, field graphql.CollectedField, obj *model.Forest) (ret graphql.Marshaler) {
@@ -1056,7 +1119,7 @@ func (ec *executionContext) _Mutation_createForest(ctx context.Context, field gr
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().CreateForest(ctx, fc.Args["name"].(string), fc.Args["public"].(*bool))
+			return ec.Resolvers.Mutation().CreateForest(ctx, fc.Args["name"].(string), fc.Args["public"].(*bool), fc.Args["locales"].([]string))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.ForestPayload) graphql.Marshaler {
@@ -1833,6 +1896,29 @@ func (ec *executionContext) fieldContext_Node_history(ctx context.Context, field
 	return fc, nil
 }
 
+func (ec *executionContext) _Node_status(ctx context.Context, field graphql.CollectedField, obj *model.Node) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Node_status(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Node().Status(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.PublishStatus) graphql.Marshaler {
+			return ec.marshalNPublishStatus2treecmsᚋgraphᚋmodelᚐPublishStatus(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Node_status(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Node", field, true, true, "PublishStatus")
+}
+
 func (ec *executionContext) _NodeConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.NodeConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -2433,7 +2519,7 @@ func (ec *executionContext) _Query_forest(ctx context.Context, field graphql.Col
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Query().Forest(ctx, fc.Args["name"].(string), fc.Args["at"].(*model.At))
+			return ec.Resolvers.Query().Forest(ctx, fc.Args["name"].(string), fc.Args["at"].(*model.At), fc.Args["locale"].(*string))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.Forest) graphql.Marshaler {
@@ -3206,7 +3292,7 @@ func (ec *executionContext) unmarshalInputAddNode(ctx context.Context, obj any) 
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"parent", "name", "uuid", "type", "attributes", "before", "after"}
+	fieldsInOrder := [...]string{"parent", "name", "uuid", "type", "attributes", "locale", "before", "after"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -3248,6 +3334,13 @@ func (ec *executionContext) unmarshalInputAddNode(ctx context.Context, obj any) 
 				return it, err
 			}
 			it.Attributes = data
+		case "locale":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("locale"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Locale = data
 		case "before":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("before"))
 			data, err := ec.unmarshalONodeRef2ᚖtreecmsᚋgraphᚋmodelᚐNodeRef(ctx, v)
@@ -3644,7 +3737,7 @@ func (ec *executionContext) unmarshalInputRestoreNode(ctx context.Context, obj a
 		asMap["subtree"] = false
 	}
 
-	fieldsInOrder := [...]string{"nodeID", "subtree", "parent"}
+	fieldsInOrder := [...]string{"nodeID", "subtree", "parent", "name"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -3672,6 +3765,13 @@ func (ec *executionContext) unmarshalInputRestoreNode(ctx context.Context, obj a
 				return it, err
 			}
 			it.Parent = data
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
 		}
 	}
 	return it, nil
@@ -3700,7 +3800,7 @@ func (ec *executionContext) unmarshalInputUpdateNode(ctx context.Context, obj an
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"node", "set", "unset", "type"}
+	fieldsInOrder := [...]string{"node", "set", "unset", "type", "locale"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -3735,6 +3835,13 @@ func (ec *executionContext) unmarshalInputUpdateNode(ctx context.Context, obj an
 				return it, err
 			}
 			it.Type = data
+		case "locale":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("locale"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Locale = data
 		}
 	}
 	return it, nil
@@ -3827,6 +3934,16 @@ func (ec *executionContext) _Forest(ctx context.Context, sel ast.SelectionSet, o
 			}
 		case "public":
 			out.Values[i] = ec._Forest_public(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "locales":
+			out.Values[i] = ec._Forest_locales(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "locale":
+			out.Values[i] = ec._Forest_locale(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
@@ -4105,6 +4222,12 @@ func (ec *executionContext) _Node(ctx context.Context, sel ast.SelectionSet, obj
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Node_history(ctx, field, obj)
+				})
+		case "status":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Node_status(ctx, field, obj)
 				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
@@ -4945,6 +5068,16 @@ func (ec *executionContext) marshalNPageInfo2ᚖtreecmsᚋgraphᚋmodelᚐPageIn
 		return graphql.Null
 	}
 	return ec._PageInfo(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNPublishStatus2treecmsᚋgraphᚋmodelᚐPublishStatus(ctx context.Context, v any) (model.PublishStatus, error) {
+	var res model.PublishStatus
+	err := res.UnmarshalGQL(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNPublishStatus2treecmsᚋgraphᚋmodelᚐPublishStatus(ctx context.Context, sel ast.SelectionSet, v model.PublishStatus) graphql.Marshaler {
+	return v
 }
 
 func (ec *executionContext) marshalNRevision2treecmsᚋgraphᚋmodelᚐRevision(ctx context.Context, sel ast.SelectionSet, v model.Revision) graphql.Marshaler {

@@ -10,14 +10,6 @@ import (
 	"treecms/internal/tree"
 )
 
-type nodeFields struct{}
-
-type versionFields struct{}
-
-func (nodeFields) Ancestors(ctx context.Context, n *model.Node) ([]model.Node, error) {
-	return listOf(ctx, n.Forest, n.Stored.Ancestors(), asNode)
-}
-
 func (nodeFields) Children(ctx context.Context, n *model.Node, first *int, after *string, last *int, before *string) (*model.NodeConnection, error) {
 	page, err := readChildren(ctx, n.Stored, window{first, after, last, before})
 	if err != nil {

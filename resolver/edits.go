@@ -50,7 +50,7 @@ func editOf(input model.Edit) (tree.Edit, error) {
 		edit = tree.Remove{Node: *r.ref("node", input.Remove.Node)}
 	default:
 		restore := input.Restore
-		edit = tree.Restore{ID: restore.NodeID, Subtree: valueOf(restore.Subtree), Parent: r.ref("parent", restore.Parent)}
+		edit = tree.Restore{ID: restore.NodeID, Subtree: valueOf(restore.Subtree), Parent: r.ref("parent", restore.Parent), Name: restore.Name}
 	}
 	return edit, r.err
 }
@@ -72,19 +72,19 @@ func (r *editReader) add(input *model.AddNode) tree.Add {
 		Parent: *r.ref("parent", input.Parent),
 		Name:   input.Name,
 		UUID:   valueOf(input.UUID),
-		Fields: tree.Fields{Type: valueOf(input.Type), Attrs: r.attributes("attributes", input.Attributes)},
+		Fields: tree.Fields{Type: valueOf(input.Type), Attrs: r.attributes("attributes", input.Attributes, input.Locale)},
 		Anchor: r.anchor(input.Before, input.After),
 	}
 }
 
 func (r *editReader) update(input *model.UpdateNode) tree.Update {
-	update := tree.Update{Node: *r.ref("node", input.Node), Set: r.attributes("set", input.Set), Type: input.Type}
+	update := tree.Update{Node: *r.ref("node", input.Node), Set: r.attributes("set", input.Set, input.Locale), Type: input.Type}
 	set, _ := input.Set.(map[string]any)
 	for _, name := range input.Unset {
 		if _, both := set[name]; both {
 			r.note("unset", fault.New(fault.Invalid, "the attribute %.100q is both set and unset", name))
 		}
-		update.Set = append(update.Set, tree.Attr{Name: name})
+		update.Set = append(update.Set, tree.Attr{Name: name, Locale: valueOf(input.Locale)})
 	}
 	return update
 }
@@ -102,12 +102,12 @@ func (r *editReader) anchor(before, after *model.NodeRef) tree.Anchor {
 	return tree.Anchor{Before: r.ref("before", before), After: r.ref("after", after)}
 }
 
-func (r *editReader) attributes(field string, value any) []tree.Attr {
+func (r *editReader) attributes(field string, value any, locale *string) []tree.Attr {
 	object, ok := value.(map[string]any)
 	if !ok && value != nil {
 		r.note(field, fault.New(fault.Invalid, "%s must be a JSON object", field))
 	}
-	attrs, err := tree.EncodeAttrs(object, "")
+	attrs, err := tree.EncodeAttrs(object, valueOf(locale))
 	r.note(field, err)
 	return attrs
 }

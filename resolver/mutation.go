@@ -20,8 +20,8 @@ func userErrors(err error) ([]model.UserError, error) {
 	return []model.UserError{{Code: string(problem.Code), Message: problem.Message, Path: problem.Path}}, nil
 }
 
-func (mutation) CreateForest(ctx context.Context, name string, public *bool) (*model.ForestPayload, error) {
-	view, err := sessionOf(ctx).CreateForest(ctx, name, valueOf(public), nil)
+func (mutation) CreateForest(ctx context.Context, name string, public *bool, locales []string) (*model.ForestPayload, error) {
+	view, err := sessionOf(ctx).CreateForest(ctx, name, valueOf(public), locales)
 	if err != nil {
 		problems, err := userErrors(err)
 		return &model.ForestPayload{UserErrors: problems}, err

@@ -40,12 +40,12 @@ func (query) Forests(ctx context.Context) ([]model.Forest, error) {
 	return forests, group.Wait()
 }
 
-func (query) Forest(ctx context.Context, name string, input *model.At) (*model.Forest, error) {
+func (query) Forest(ctx context.Context, name string, input *model.At, locale *string) (*model.Forest, error) {
 	at, err := atOf(valueOf(input))
 	if err != nil {
 		return nil, err
 	}
-	return open(ctx, name, at)
+	return open(ctx, name, at, valueOf(locale))
 }
 
 func (query) Node(ctx context.Context, id string) (*model.Node, error) {
@@ -53,7 +53,7 @@ func (query) Node(ctx context.Context, id string) (*model.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, err := open(ctx, address.Forest, address.At)
+	f, err := open(ctx, address.Forest, address.At, address.Locale)
 	if f == nil {
 		return nil, err
 	}
@@ -61,8 +61,8 @@ func (query) Node(ctx context.Context, id string) (*model.Node, error) {
 }
 
 // open returns nil for a branch of a forest that is not there. A missing revision is an error, which says so.
-func open(ctx context.Context, name string, at forest.At) (*model.Forest, error) {
-	view, err := sessionOf(ctx).View(ctx, name, at, "")
+func open(ctx context.Context, name string, at forest.At, locale string) (*model.Forest, error) {
+	view, err := sessionOf(ctx).View(ctx, name, at, locale)
 	switch {
 	case err == nil:
 		return model.NewForest(ctx, view), nil

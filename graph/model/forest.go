@@ -19,7 +19,7 @@ import (
 
 // Forest is one view of a forest.
 type Forest struct {
-	ID   string // "forest/view", which starts the ID of everything in the view
+	ID   string // "forest/view/locale", which starts the ID of everything in the view
 	View *forest.View
 
 	request context.Context // for the methods that take none
@@ -38,21 +38,23 @@ func NewForest(ctx context.Context, view *forest.View) *Forest {
 	} else if view.At.Branch == forest.Draft {
 		name = draftView
 	}
-	return &Forest{ID: view.Name + "/" + name, View: view, request: ctx}
+	return &Forest{ID: view.Name + "/" + name + "/" + view.Locale, View: view, request: ctx}
 }
 
 // Address is what the ID of a Node stands for.
 type Address struct {
 	Forest string
 	At     forest.At
+	Locale string
 	UUID   uuid.UUID
 }
 
 // ParseAddress reads the ID of a Node.
 func ParseAddress(id string) (Address, error) {
 	name, rest, _ := strings.Cut(id, "/")
-	view, node, _ := strings.Cut(rest, "/")
-	address, known := Address{Forest: name}, true
+	view, rest, _ := strings.Cut(rest, "/")
+	locale, node, _ := strings.Cut(rest, "/")
+	address, known := Address{Forest: name, Locale: locale}, true
 	switch view {
 	case publishedView:
 	case draftView:
@@ -71,6 +73,10 @@ func ParseAddress(id string) (Address, error) {
 func (f *Forest) Name() string { return f.View.Name }
 
 func (f *Forest) Public() bool { return f.View.Public }
+
+func (f *Forest) Locales() []string { return f.View.Schema.Locales }
+
+func (f *Forest) Locale() string { return f.View.Locale }
 
 func (f *Forest) Revision() *Revision { return &Revision{f, f.View.Revision()} }
 

@@ -24,6 +24,8 @@ type AddNode struct {
 	Type *string `json:"type,omitempty"`
 	// An object.
 	Attributes any `json:"attributes,omitempty"`
+	// The locale that the attributes are written in. The default is the forest's.
+	Locale *string `json:"locale,omitempty"`
 	// The sibling to put it before.
 	Before *NodeRef `json:"before,omitempty"`
 	// The sibling to put it after.
@@ -108,8 +110,10 @@ type RestoreNode struct {
 	NodeID tree.ID `json:"nodeID"`
 	// Whether to bring back what was below it too.
 	Subtree *bool `json:"subtree,omitempty"`
-	// Where to put a node that has been removed.
+	// Where to put it. The default is where it is or last was.
 	Parent *NodeRef `json:"parent,omitempty"`
+	// Its name. The default is its present or last one.
+	Name *string `json:"name,omitempty"`
 }
 
 // A credential. Its secret is shown once, by `createToken`, and only a hash of it is kept.
@@ -146,6 +150,8 @@ type UpdateNode struct {
 	Unset []string `json:"unset,omitempty"`
 	// The name of its new type. An empty string removes the type.
 	Type *string `json:"type,omitempty"`
+	// The locale whose values `set` and `unset` change. The default is the forest's.
+	Locale *string `json:"locale,omitempty"`
 }
 
 // A line of revisions.
@@ -189,6 +195,53 @@ func (e *Branch) UnmarshalGQL(v any) error {
 }
 
 func (e Branch) MarshalGQL(w io.Writer) {
+	_, _ = fmt.Fprint(w, strconv.Quote(e.String()))
+}
+
+// How a node stands to the published branch.
+type PublishStatus string
+
+const (
+	// Readers do not see it.
+	PublishStatusUnpublished PublishStatus = "UNPUBLISHED"
+	// Readers see it as it is.
+	PublishStatusPublished PublishStatus = "PUBLISHED"
+	// It is published, and the draft has changed, moved or removed it since.
+	PublishStatusChanged PublishStatus = "CHANGED"
+)
+
+var AllPublishStatus = []PublishStatus{
+	PublishStatusUnpublished,
+	PublishStatusPublished,
+	PublishStatusChanged,
+}
+
+func (e PublishStatus) IsValid() bool {
+	switch e {
+	case PublishStatusUnpublished, PublishStatusPublished, PublishStatusChanged:
+		return true
+	}
+	return false
+}
+
+func (e PublishStatus) String() string {
+	return string(e)
+}
+
+func (e *PublishStatus) UnmarshalGQL(v any) error {
+	str, ok := v.(string)
+	if !ok {
+		return fmt.Errorf("enums must be strings")
+	}
+
+	*e = PublishStatus(str)
+	if !e.IsValid() {
+		return fmt.Errorf("%s is not a valid PublishStatus", str)
+	}
+	return nil
+}
+
+func (e PublishStatus) MarshalGQL(w io.Writer) {
 	_, _ = fmt.Fprint(w, strconv.Quote(e.String()))
 }
 
