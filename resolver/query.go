@@ -3,6 +3,7 @@ package resolver
 import (
 	"context"
 
+	"github.com/99designs/gqlgen/graphql"
 	"golang.org/x/sync/errgroup"
 
 	"treecms/graph/model"
@@ -29,7 +30,12 @@ func (query) Forests(ctx context.Context) ([]model.Forest, error) {
 	var group errgroup.Group
 	group.SetLimit(forestsAtOnce)
 	for i, info := range infos {
-		group.Go(func() error {
+		group.Go(func() (err error) {
+			defer func() {
+				if reason := recover(); reason != nil {
+					err = graphql.Recover(ctx, reason)
+				}
+			}()
 			view, err := session.View(ctx, info.Name, forest.At{}, "")
 			if err == nil {
 				forests[i] = *model.NewForest(ctx, view)

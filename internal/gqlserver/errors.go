@@ -120,9 +120,9 @@ func levelOf(problem *fault.Error) slog.Level {
 // DispatchError implements graphql.GraphExecutor. The errors are those of CreateOperationContext, or a
 // transport's own complaints about a request.
 func (e *Endpoint) DispatchError(_ context.Context, errs gqlerror.List) *graphql.Response {
-	for _, err := range errs {
+	for i, err := range errs {
 		if codeOf(err) == "" {
-			coded(err, fault.BadRequest)
+			errs[i] = coded(err, fault.BadRequest)
 		}
 	}
 	return &graphql.Response{Errors: errs}

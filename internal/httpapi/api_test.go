@@ -29,11 +29,11 @@ const (
 )
 
 type server struct {
-	t       *testing.T
+	t       testing.TB
 	handler http.Handler
 }
 
-func newServer(t *testing.T, options httpapi.Options) server {
+func newServer(t testing.TB, options httpapi.Options) server {
 	service := forest.New(memory.New(), forest.Options{})
 	t.Cleanup(service.Close)
 	if _, err := service.EnsureAdmin(t.Context(), adminToken); err != nil {
