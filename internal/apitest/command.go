@@ -3,6 +3,7 @@ package apitest
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -25,7 +26,7 @@ func Command(t testing.TB, args ...string) Output {
 
 // Command runs the program against the client's server, with its token.
 func (c *Client) Command(args ...string) Output {
-	return Command(c.t, append(args[:len(args):len(args)], "--url", c.URL, "--token", c.Token)...)
+	return Command(c.t, append(slices.Clip(args), "--url", c.URL, "--token", c.Token)...)
 }
 
 // Exits stops the test unless the command ended with the code, and printed each of the texts.

@@ -76,6 +76,7 @@ func TestMistakesOnTheCommandLineHaveTheirOwnExitCodes(t *testing.T) {
 		{"token list --token t --url " + stopped.URL + " --store " + busy, 2, "not both"},
 		{"token create t --role king --store memory:", 2, "king"},
 		{"check --store " + stopped.URL, 2, "--url"},
+		{"import " + folder + " --forest f --dry-run --store " + missing, 0, "Dry run"},
 		{"check --store " + missing, 3, "no store"},
 		{"import " + missing + " --forest f --store memory:", 3, "missing"},
 		{"import " + t.TempDir() + " --forest f --store memory:", 3, "holds no"},

@@ -24,14 +24,14 @@ type route struct {
 // Every route selects all of its result, so a new field that joins a fragment is tried by every way in.
 const fragments = `
 fragment Info on PageInfo { hasNextPage hasPreviousPage startCursor endCursor }
-fragment Own on Node { id uuid version nodeID number name path type attributes attribute(name: "title") }
+fragment Own on Node { id uuid version nodeID number name path type status attributes attribute(name: "title") }
 fragment Near on Node { ...Own tree { id name root { ...Own } } parent { ...Own } ancestors { ...Own }
 	children { totalCount nodes { ...Own } edges { cursor node { ...Own } } pageInfo { ...Info } }
 	descendants { totalCount nodes { ...Own } pageInfo { ...Info } } }
 fragment Stored on NodeVersion { nodeID uuid version number type attributes author time }
 fragment Version on NodeVersion { ...Stored children { nodes { ...Stored } pageInfo { ...Info } } }
 fragment Rev on Revision { id time author message }
-fragment All on Forest { id name public revision { ...Rev } trees { root { ...Near } } }`
+fragment All on Forest { id name public locale locales revision { ...Rev } trees { root { ...Near } } }`
 
 func inForest(at, fields string) string {
 	return fmt.Sprintf(`{ forest(name: "$FOREST", at: %s) { %s } }`, at, fields)
@@ -44,6 +44,7 @@ func atPath(path, fields string) string {
 var routes = []route{
 	{`{ forests { ...All } }`, "live-text"},
 	{`{ forest(name: "$FOREST") { ...All } }`, "live-text"},
+	{`{ forest(name: "$FOREST", locale: "de") { ...All } }`, "live-text"},
 	{inForest(Draft, "...All"), "draft-text"},
 	{inForest(`{revision: "$DRAFT_REVISION"}`, "...All"), "draft-text"},
 	{inForest(`{revision: "$OLD_REVISION"}`, "...All"), "old-text"},
@@ -97,7 +98,7 @@ type fixture struct {
 }
 
 func newFixture(s *Server, name string, public bool) fixture {
-	s.Admin.Do(fmt.Sprintf(`mutation { createForest(name: %q, public: %t) { userErrors { code } } createTree(forest: %[1]q, name: "site") { userErrors { code } } }`, name, public))
+	s.Admin.Do(fmt.Sprintf(`mutation { createForest(name: %q, public: %t, locales: ["en", "de"]) { userErrors { code } } createTree(forest: %[1]q, name: "site") { userErrors { code } } }`, name, public))
 	site := s.Token(name+"-author-name", "PUBLISH", name).Site(name)
 	edit := func(edits ...string) string {
 		return site.Do(site.EditMutation(fmt.Sprintf(`message: "%s-commit-message"`, name), edits...)).String("edit.revision.id")
@@ -112,7 +113,7 @@ func newFixture(s *Server, name string, public bool) fixture {
 	site.Unpublish("/withdrawn-name").OK()
 	edit(Set("/page", title("draft")), Add("/new-name", title("new")))
 	s.Admin.Do(fmt.Sprintf(`mutation { createTree(forest: %q, name: "draft-tree") { userErrors { code } } }`, name))
-	edit(Add("/page/new-child", title("new")))
+	edit(Add("/page/new-child", title("new")), fmt.Sprintf(`{update: {node: %s, set: %s, locale: "de"}}`, Ref("/page"), title("draft")))
 
 	old, live := site.Node(AtRevision(oldRevision), "/page", "id nodeID version"), site.Node(Published, "/page", "id uuid nodeID")
 	draft := site.Node(Draft, "/page", "id nodeID version history(first: 1) { pageInfo { endCursor } }")
@@ -176,7 +177,7 @@ func TestNoRouteLeaks(t *testing.T) {
 				forbidden = append(forbidden, vault.read...)
 			}
 			if !c.has("PREVIEW", c.forest) {
-				forbidden = append(forbidden, "new-name", "new-child", "withdrawn-name", "draft-tree")
+				forbidden = append(forbidden, "new-name", "new-child", "withdrawn-name", "draft-tree", "CHANGED", "UNPUBLISHED")
 			}
 			for _, f := range []fixture{open, vault} {
 				for _, r := range routes {

@@ -15,7 +15,7 @@ type checkCommand struct {
 }
 
 func (c *checkCommand) Run(ctx context.Context, to console) error {
-	err := withSession(ctx, c.Store, false, func(session *forest.Session) error {
+	err := withSession(ctx, c.Store, refuse, func(session *forest.Session) error {
 		report, err := session.Check(ctx)
 		if err != nil {
 			return err

@@ -65,7 +65,11 @@ func (c *importCommand) Run(ctx context.Context, to console) error {
 	if server != nil {
 		result, err = transfer.Send(ctx, server, source, options)
 	} else {
-		err = withSession(ctx, c.Store, true, func(session *forest.Session) (err error) {
+		missing := create
+		if c.DryRun {
+			missing = pretend
+		}
+		err = withSession(ctx, c.Store, missing, func(session *forest.Session) (err error) {
 			result, err = transfer.Import(ctx, session, source, options)
 			return err
 		})

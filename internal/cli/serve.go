@@ -58,7 +58,7 @@ func (c *serveCommand) Run(ctx context.Context, to console) (err error) {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	defer listener.Close()
-	data, err := openStore(ctx, c.Store, true)
+	data, err := openStore(ctx, c.Store, create)
 	if err != nil {
 		return err
 	}

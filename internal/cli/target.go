@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"strings"
@@ -24,8 +25,17 @@ const (
 	commandCacheBytes = 128 << 20
 )
 
-// openStore opens what --store names. Unless create is set, a mistyped folder is an error, not a new store.
-func openStore(ctx context.Context, location string, create bool) (store.Store, error) {
+// ifMissing is what a command does about a folder that holds no store yet.
+type ifMissing int
+
+const (
+	create  ifMissing = iota
+	refuse            // the folder may be mistyped, and an empty store would give a misleading answer
+	pretend           // work on an empty store, and leave nothing behind
+)
+
+// openStore opens what --store names.
+func openStore(ctx context.Context, location string, missing ifMissing) (store.Store, error) {
 	location = cmp.Or(location, defaultStore)
 	switch scheme, _, hasScheme := strings.Cut(strings.ToLower(location), ":"); {
 	case hasScheme && scheme == "memory":
@@ -35,17 +45,25 @@ func openStore(ctx context.Context, location string, create bool) (store.Store, 
 	case strings.Contains(location, "://"):
 		return nil, fault.New(fault.BadRequest, "--store takes a folder, memory: or a cassandra:// address; for a running server use --url")
 	}
-	if !create {
-		if entries, err := os.ReadDir(location); len(entries) == 0 && (err == nil || errors.Is(err, fs.ErrNotExist)) {
+	entries, err := os.ReadDir(location)
+	if len(entries) == 0 && (err == nil || errors.Is(err, fs.ErrNotExist)) {
+		switch missing {
+		case refuse:
 			return nil, fault.New(fault.NotFound, "there is no store in %s", location)
+		case pretend:
+			return memory.New(), nil
 		}
 	}
-	return embedded.Open(location)
+	data, err := embedded.Open(location)
+	if fault.Is(err, fault.Unavailable) && len(entries) > 0 {
+		return nil, fmt.Errorf("%w\nif a server has it open, stop that first; import and token can also go through it, with --url and --token", err)
+	}
+	return data, err
 }
 
 // withSession runs do with every right: whoever can open the store has them anyway.
-func withSession(ctx context.Context, location string, create bool, do func(*forest.Session) error) (err error) {
-	data, err := openStore(ctx, location, create)
+func withSession(ctx context.Context, location string, missing ifMissing, do func(*forest.Session) error) (err error) {
+	data, err := openStore(ctx, location, missing)
 	if err != nil {
 		return err
 	}

@@ -34,7 +34,7 @@ func (c *tokenCreateCommand) Run(ctx context.Context, to console) (err error) {
 	if request.Expires, err = parseExpiry(c.Expires); err != nil {
 		return err
 	}
-	return c.withTokens(ctx, true, func(tokens tokenManager) error {
+	return c.withTokens(ctx, create, func(tokens tokenManager) error {
 		token, secret, err := tokens.CreateToken(ctx, request)
 		if err == nil {
 			fmt.Fprintf(to.err, "Created token %s. Its secret is shown only once.\n", token.ID)
@@ -59,7 +59,7 @@ func parseExpiry(text string) (time.Time, error) {
 type tokenListCommand struct{ target }
 
 func (c *tokenListCommand) Run(ctx context.Context, to console) error {
-	return c.withTokens(ctx, false, func(tokens tokenManager) error {
+	return c.withTokens(ctx, refuse, func(tokens tokenManager) error {
 		list, err := tokens.Tokens(ctx)
 		if err != nil {
 			return err
@@ -83,7 +83,7 @@ type tokenRevokeCommand struct {
 }
 
 func (c *tokenRevokeCommand) Run(ctx context.Context, to console) error {
-	return c.withTokens(ctx, false, func(tokens tokenManager) error {
+	return c.withTokens(ctx, refuse, func(tokens tokenManager) error {
 		err := tokens.RevokeToken(ctx, c.ID)
 		if err == nil {
 			to.printf("Revoked token %s.\n", c.ID)
@@ -99,12 +99,12 @@ type tokenManager interface {
 	RevokeToken(ctx context.Context, id string) error
 }
 
-func (t target) withTokens(ctx context.Context, createStore bool, do func(tokenManager) error) error {
+func (t target) withTokens(ctx context.Context, missing ifMissing, do func(tokenManager) error) error {
 	server, err := t.server()
 	if err != nil {
 		return err
 	} else if server != nil {
 		return do(remoteTokens{server})
 	}
-	return withSession(ctx, t.Store, createStore, func(session *forest.Session) error { return do(session) })
+	return withSession(ctx, t.Store, missing, func(session *forest.Session) error { return do(session) })
 }

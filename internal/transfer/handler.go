@@ -3,6 +3,7 @@ package transfer
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"iter"
 	"log/slog"
@@ -90,7 +91,7 @@ func (p patientReader) Read(buffer []byte) (int, error) {
 	_ = p.connection.SetReadDeadline(time.Now().Add(stallTimeout))
 	n, err := p.body.Read(buffer)
 	_ = p.connection.SetReadDeadline(time.Time{})
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = fault.Wrap(err, fault.BadRequest, "the upload broke off; nothing was imported")
 	}
 	return n, err

@@ -90,9 +90,10 @@ func (m Markdown) readAll(ctx context.Context) iter.Seq[*reading] {
 		work, ordered := make(chan *reading, readAhead), make(chan *reading, readAhead)
 		for range runtime.GOMAXPROCS(0) {
 			running.Go(func() {
+				var buffer bytes.Buffer
 				for r := range work {
 					if r.err == nil {
-						r.page, r.err = m.read(r.at, note)
+						r.page, r.err = m.read(r.at, &buffer, note)
 					}
 					close(r.done)
 				}
@@ -119,7 +120,7 @@ func (m Markdown) readAll(ctx context.Context) iter.Seq[*reading] {
 	}
 }
 
-func (m Markdown) read(at place, note func(Note)) (Page, error) {
+func (m Markdown) read(at place, buffer *bytes.Buffer, note func(Note)) (Page, error) {
 	page := Page{Depth: at.depth, Name: at.name, File: at.origin()}
 	if err := page.check(); err != nil {
 		return page, page.blame(err)
@@ -127,11 +128,10 @@ func (m Markdown) read(at place, note func(Note)) (Page, error) {
 	if at.file == "" {
 		return page, nil
 	}
-	data, err := readBounded(m.Files, at.file)
-	if err != nil {
+	if err := readBounded(m.Files, at.file, buffer); err != nil {
 		return page, err
 	}
-	doc, err := frontmatter.Parse(data)
+	doc, err := frontmatter.Parse(buffer.Bytes())
 	if err != nil {
 		return page, fault.New(fault.Invalid, "%q, %v", at.file, err)
 	}
@@ -169,19 +169,18 @@ func respellDates(fields map[string]any) bool {
 	return all
 }
 
-func readBounded(files fs.FS, name string) ([]byte, error) {
+func readBounded(files fs.FS, name string, into *bytes.Buffer) error {
 	file, err := files.Open(name)
 	if err != nil {
-		return nil, unreadable(name, err)
+		return unreadable(name, err)
 	}
 	defer file.Close()
-	var data bytes.Buffer
-	data.Grow(8 << 10)
-	if _, err := data.ReadFrom(io.LimitReader(file, maxFileBytes+1)); err != nil {
-		return nil, unreadable(name, err)
+	into.Reset()
+	if _, err := into.ReadFrom(io.LimitReader(file, maxFileBytes+1)); err != nil {
+		return unreadable(name, err)
 	}
-	if data.Len() > maxFileBytes {
-		return nil, fault.New(fault.LimitExceeded, "%q is larger than the limit on node content, %d MiB", name, maxFileBytes>>20)
+	if into.Len() > maxFileBytes {
+		return fault.New(fault.LimitExceeded, "%q is larger than the limit on node content, %d MiB", name, maxFileBytes>>20)
 	}
-	return data.Bytes(), nil
+	return nil
 }

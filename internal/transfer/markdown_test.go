@@ -84,9 +84,9 @@ func TestPagesKeepTheirOrderAndReadingCanStopEarly(t *testing.T) {
 	if pages, _ := many.read(t); len(pages) != 501 || !slices.IsSorted(pages) {
 		t.Errorf("got %v", pages)
 	}
-	for page := range many.markdown().Pages(t.Context()) {
-		if page.Depth != 0 {
-			t.Errorf("the first page is %q", page.File)
+	for page, err := range many.markdown().Pages(t.Context()) {
+		if err != nil || page.Depth != 0 {
+			t.Errorf("the first page is %q (%v)", page.File, err)
 		}
 		break
 	}

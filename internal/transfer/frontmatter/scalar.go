@@ -30,6 +30,9 @@ var datePattern = regexp.MustCompile(`(?i)^(\d{4})-(\d\d?)-(\d\d?)` +
 
 // isoDate gives the year-first dates of YAML, TOML and Jekyll one spelling, and leaves other text alone.
 func isoDate(text string) string {
+	if len(text) < 8 || text[4] != '-' { // most text is no date, and the pattern is slow
+		return text
+	}
 	m := datePattern.FindStringSubmatch(text)
 	if m == nil {
 		return text
