@@ -35,7 +35,7 @@ func Begin(kind Kind, size int) Writer { return append(make(Writer, 0, size+1), 
 func (w Writer) Uint(n uint64) Writer { return binary.AppendUvarint(w, n) }
 
 // Int appends a number that is not negative.
-func (w Writer) Int(n int) Writer { return w.Uint(uint64(n)) } //nolint:gosec // counts and lengths
+func (w Writer) Int(n int) Writer { return w.Uint(uint64(n)) }
 
 // Text appends a string and its length.
 func (w Writer) Text(s string) Writer { return append(w.Int(len(s)), s...) }
@@ -55,7 +55,7 @@ func (w Writer) Hash(h store.Hash) Writer {
 }
 
 // Time appends an instant, to the microsecond.
-func (w Writer) Time(t time.Time) Writer { return w.Uint(uint64(t.UnixMicro())) } //nolint:gosec // Reader.Time converts it back
+func (w Writer) Time(t time.Time) Writer { return w.Uint(uint64(t.UnixMicro())) }
 
 // Reader takes a record apart without copying. After the data runs out every field is zero, and Close reports it.
 type Reader struct {
@@ -90,7 +90,7 @@ func (r *Reader) Uint() uint64 {
 }
 
 // Int reads a number that is not negative.
-func (r *Reader) Int() int { return int(r.Uint() & (1<<62 - 1)) } //nolint:gosec // masked
+func (r *Reader) Int() int { return int(r.Uint() & (1<<62 - 1)) }
 
 // Count reads the length of a list whose items each take at least a byte.
 func (r *Reader) Count() int {
@@ -131,7 +131,7 @@ func (r *Reader) Hash() (h store.Hash) {
 }
 
 // Time reads an instant, in UTC.
-func (r *Reader) Time() time.Time { return time.UnixMicro(int64(r.Uint())).UTC() } //nolint:gosec // see Writer.Time
+func (r *Reader) Time() time.Time { return time.UnixMicro(int64(r.Uint())).UTC() }
 
 // Rest returns what has not been read.
 func (r *Reader) Rest() string { return r.rest }

@@ -6,6 +6,7 @@ package fault
 import (
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // Code is the kind of an error, as clients see it in extensions.code and UserError.code.
@@ -91,6 +92,6 @@ func At(err error, path ...string) error {
 		return err
 	}
 	moved := *coded
-	moved.Path = append(path[:len(path):len(path)], coded.Path...)
+	moved.Path = slices.Concat(path, coded.Path)
 	return &moved
 }

@@ -3,12 +3,11 @@ package forest
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/google/uuid"
 
-	"treecms/internal/auth"
-	"treecms/internal/fault"
 	"treecms/internal/tree"
 )
 
@@ -39,20 +38,20 @@ type Bulk struct {
 	edits    int
 }
 
-// Bulk calls fill to make edits, and commits them to the draft as one revision, or not at all.
+// Bulk calls fill to make edits, and commits them to the draft as one revision, or not at all. They are merged
+// with whatever was committed meanwhile.
 func (s *Session) Bulk(ctx context.Context, r BulkRequest, fill func(*Bulk) error) (*Result, error) {
-	info, err := s.open(ctx, r.Forest, auth.Edit)
+	t, err := s.branchTarget(ctx, r.Forest, Draft)
 	if err != nil {
 		return nil, err
 	}
-	h := s.service.head(info.ID, draftHead)
-	base, err := h.current(ctx)
+	base, err := t.current(ctx)
 	if err != nil {
 		return nil, err
 	}
-	b := &Bulk{service: s.service, dryRun: r.DryRun, snapshot: tree.Open(h.loader.Fork(), base.tree)}
+	b := &Bulk{service: s.service, dryRun: r.DryRun, snapshot: tree.Open(t.loader.Fork(), base.tree)}
 	b.stamp = tree.Stamp{Author: cmp.Or(r.Author, s.token.Name), Time: time.Now()}
-	if b.Base, err = s.view(ctx, info, At{Branch: Draft}, base, ""); err != nil {
+	if b.Base, err = s.view(ctx, t.info, t.at, base, ""); err != nil {
 		return nil, err
 	}
 	if err := fill(b); err != nil {
@@ -64,17 +63,19 @@ func (s *Session) Bulk(ctx context.Context, r BulkRequest, fill func(*Bulk) erro
 	} else if r.DryRun {
 		return &Result{View: b.Base}, nil
 	}
-	o, err := s.write(ctx, h, &job{author: b.stamp.Author, message: r.Message, build: func(_ context.Context, c *commit) error {
-		if c.tree != base.tree {
-			return fault.New(fault.Overloaded, "the draft changed during the import")
+	return s.commit(ctx, t, &job{author: b.stamp.Author, message: r.Message, build: func(ctx context.Context, c *commit) error {
+		if c.tree = made.Roots; c.parent.tree == base.tree {
+			return nil
 		}
-		c.tree = made.Roots
-		return nil
+		// What others wrote meanwhile is probably the smaller change, so that is what gets replayed.
+		err := s.service.merge(ctx, c, tree.Merge{Base: b.Base.Snapshot, Mine: tree.Open(c.loader, c.parent.tree), KeepStamps: true})
+		if clash, ok := errors.AsType[conflicts](err); ok {
+			for i := range clash {
+				clash[i].Mine, clash[i].Theirs = clash[i].Theirs, clash[i].Mine
+			}
+		}
+		return err
 	}})
-	if err != nil {
-		return nil, err
-	}
-	return s.result(ctx, info, At{Branch: Draft}, o, nil)
 }
 
 // Apply makes edits, as Session.Edit takes them, and returns their nodes. Each sees those before it.

@@ -87,7 +87,7 @@ func (s *Service) readCatalog(ctx context.Context) (*catalog, error) {
 func (t table[T]) cached(ctx context.Context, c *catalog, key string) (*T, error) {
 	id := [2]string{string(t), key}
 	if found, ok := c.found.Load(id); ok {
-		return found.(*T), nil //nolint:forcetypeassert // the key names the table
+		return found.(*T), nil
 	}
 	record, err := t.get(loader.Blocking(ctx), c.records, key)
 	if record != nil {

@@ -41,14 +41,24 @@ func (s *Session) Check(ctx context.Context) (*Report, error) {
 	list, err := s.Forests(ctx)
 	for i := 0; i < len(list) && err == nil; i++ {
 		c.Forests++
-		for _, name := range []string{draftHead, publishedHead} {
-			if err == nil {
-				err = c.head(ctx, list[i], name)
-			}
+		var names []string
+		names, err = s.headsOf(ctx, list[i])
+		for j := 0; j < len(names) && err == nil; j++ {
+			err = c.head(ctx, list[i], names[j])
 		}
 	}
 	c.Objects, _ = c.cache.Stats()
 	return &c.Report, err
+}
+
+// headsOf returns the names of a forest's branches and open editors.
+func (s *Session) headsOf(ctx context.Context, info *Info) ([]string, error) {
+	names := []string{draftHead, publishedHead}
+	entries, err := s.editorsOf(ctx, info.ID)
+	for _, entry := range entries {
+		names = append(names, editorPrefix+entry.ID.String())
+	}
+	return names, err
 }
 
 type checker struct {
@@ -95,6 +105,13 @@ func (c *checker) revision(ctx context.Context, l *loader.Loader, r, parent *Rev
 	}
 	for _, roots := range [][2]store.Hash{{parent.records, r.records}, {parent.keys.recent, r.keys.recent}, {parent.tree.Index, r.tree.Index}} {
 		if err := ordmap.Verify(ctx, l, roots[0], roots[1]); err != nil {
+			return err
+		}
+	}
+	if !r.source.IsZero() && r.source != parent.source && r.head != publishedHead {
+		// An editor shares most with its new base, which the draft's history covers.
+		var err error
+		if parent, err = loadRevision(ctx, l, r.source); err != nil {
 			return err
 		}
 	}

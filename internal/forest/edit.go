@@ -2,149 +2,164 @@ package forest
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"slices"
-	"strconv"
 
 	"github.com/google/uuid"
 
 	"treecms/internal/auth"
-	"treecms/internal/contenttype"
 	"treecms/internal/fault"
 	"treecms/internal/tree"
+	"treecms/store"
 )
 
 // Result is the answer to a write.
 type Result struct {
-	Revision *Revision   // nil if nothing was written
-	View     *View       // the branch or editor just after the write
-	Nodes    []uuid.UUID // one for each edit; the nil UUID for a removal
+	Revision  *Revision       // nil if nothing was written
+	View      *View           // the branch or editor just after the write
+	Nodes     []uuid.UUID     // one for each edit; the nil UUID for a removal
+	Conflicts []tree.Conflict // if there are any, nothing was written
 }
 
-func (s *Session) result(ctx context.Context, info *Info, at At, o outcome, nodes []uuid.UUID) (*Result, error) {
-	shown := o.head
-	if o.written != nil {
-		if shown = o.written; !shown.receipt.request.IsZero() {
-			nodes = shown.receipt.nodes
-		}
+// target is the head that a write goes to.
+type target struct {
+	*head
+	info *Info
+	at   At
+}
+
+// branchTarget opens a branch for a write.
+func (s *Session) branchTarget(ctx context.Context, forest string, branch Branch) (target, error) {
+	need := auth.Publish
+	if branch == Draft {
+		need = auth.Edit
 	}
-	view, err := s.view(ctx, info, at, shown, "")
+	info, err := s.open(ctx, forest, need)
 	if err != nil {
+		return target{}, fault.At(err, "forest")
+	}
+	return target{s.service.head(info.ID, branch.head()), info, At{Branch: branch}}, nil
+}
+
+// editTarget opens the draft or, unless the UUID is nil, one of the forest's editors.
+func (s *Session) editTarget(ctx context.Context, forest string, editor uuid.UUID) (target, error) {
+	t, err := s.branchTarget(ctx, forest, Draft)
+	if err != nil || editor == uuid.Nil {
+		return t, err
+	}
+	if _, err := s.editorIn(ctx, t.info, editor); err != nil {
+		return target{}, fault.At(err, "editor")
+	}
+	return target{s.service.editorHead(t.info.ID, editor), t.info, At{Editor: editor}}, nil
+}
+
+// commit runs a job on a target. A job that ends in conflicts gives a result that lists them.
+func (s *Session) commit(ctx context.Context, t target, j *job) (*Result, error) {
+	o, err := s.write(ctx, t.head, j)
+	result := &Result{Revision: o.written, Nodes: o.nodes}
+	if clash, ok := errors.AsType[conflicts](err); ok {
+		result.Conflicts = clash
+	} else if err != nil {
+		return nil, err
+	}
+	if o.written != nil {
+		o.head = o.written
+	}
+	if result.View, err = s.view(ctx, t.info, t.at, o.head, ""); err != nil {
 		return nil, errUnknown(err) // it was written, but the caller cannot be told so
 	}
-	return &Result{Revision: o.written, View: view, Nodes: nodes}, nil
+	return result, nil
 }
 
 // EditRequest is a set of edits that apply in order, all or none. Attributes may name any of the forest's
 // locales, in any spelling.
 type EditRequest struct {
 	Forest  string
+	Editor  uuid.UUID  // nil for the draft branch
+	Base    store.Hash // if set, the edits are made to this revision, and merged with what came after it
 	Edits   []tree.Edit
 	Message string
 	Key     string // for idempotency
 }
 
-// Edit commits edits to the draft branch. An error's path starts with "edits" and the index of the edit.
+// Edit commits edits. An error's path starts with "edits" and the index of the edit.
 func (s *Session) Edit(ctx context.Context, r EditRequest) (*Result, error) {
-	info, err := s.open(ctx, r.Forest, auth.Edit)
+	t, err := s.editTarget(ctx, r.Forest, r.Editor)
 	if err != nil {
-		return nil, fault.At(err, "forest")
+		return nil, err
 	} else if len(r.Edits) > MaxEdits {
 		return nil, fault.New(fault.LimitExceeded, "the mutation has %d edits; the limit is %d", len(r.Edits), MaxEdits)
 	}
-	var nodes []uuid.UUID
 	j := &job{message: r.Message, build: func(ctx context.Context, c *commit) (err error) {
-		nodes, err = s.service.edit(ctx, c, r.Edits...)
-		c.receipt.nodes = nodes
-		return fault.At(err, "edits")
+		if r.Base.IsZero() || r.Base == c.parent.ID {
+			c.nodes, err = s.service.edit(ctx, c, r.Edits...)
+			return fault.At(err, "edits")
+		}
+		return s.service.editSince(ctx, c, r.Base, r.Edits)
 	}}
 	if r.Key != "" {
 		kinds := make([]string, len(r.Edits))
 		for i, edit := range r.Edits {
 			kinds[i] = fmt.Sprintf("%T", edit)
 		}
-		j.key = s.keyOf(r.Key, "edit", kinds, r.Edits, r.Message)
+		j.key = s.keyOf(r.Key, "edit", kinds, r.Edits, r.Base, r.Message)
 	}
-	o, err := s.write(ctx, s.service.head(info.ID, draftHead), j)
+	return s.commit(ctx, t, j)
+}
+
+// editSince makes edits to an earlier revision, in memory, and merges the outcome into a commit.
+func (s *Service) editSince(ctx context.Context, c *commit, id store.Hash, edits []tree.Edit) error {
+	base, err := c.parent.ancestor(ctx, c.loader, id)
+	if fault.Is(err, fault.NotFound) && c.head != draftHead {
+		// An editor also descends from the draft that it is based on.
+		if base, err = loadRevision(ctx, c.loader, c.source); err == nil {
+			base, err = base.ancestor(ctx, c.loader, id)
+		}
+	}
 	if err != nil {
-		return nil, err
+		return fault.At(err, "base")
 	}
-	return s.result(ctx, info, At{Branch: Draft}, o, nodes)
+	scratch := &commit{Revision: &Revision{Stamp: c.Stamp, state: base.state}, loader: c.loader.Fork()}
+	nodes, err := s.edit(ctx, scratch, edits...)
+	if err != nil {
+		return fault.At(err, "edits")
+	}
+	if err := s.merge(ctx, c, tree.Merge{Base: tree.Open(c.loader, base.tree), Mine: scratch.snapshot()}); err != nil {
+		return err
+	}
+	c.nodes = nodes
+	return nil
 }
 
 // CreateTree adds an empty tree to the draft branch.
 func (s *Session) CreateTree(ctx context.Context, forest, name string) (*Result, error) {
 	result, err := s.Edit(ctx, EditRequest{Forest: forest, Edits: []tree.Edit{tree.AddTree{Name: name}}, Message: "Create the tree " + name})
-	if problem := fault.From(err); err != nil && len(problem.Path) > 2 {
-		return nil, &fault.Error{Code: problem.Code, Message: problem.Message, Path: problem.Path[2:]}
+	if err == nil {
+		return result, nil
 	}
-	return result, err
+	if problem := fault.From(err); len(problem.Path) > 2 {
+		err = &fault.Error{Code: problem.Code, Message: problem.Message, Path: problem.Path[2:]}
+	}
+	return nil, err
 }
 
-// edit applies edits to a commit.
-func (s *Service) edit(ctx context.Context, c *commit, edits ...tree.Edit) ([]uuid.UUID, error) {
-	w, err := s.begin(ctx, c.snapshot(), c.Stamp)
+// Revert undoes one commit of the draft branch in a new one, and keeps what came after it.
+func (s *Session) Revert(ctx context.Context, forest string, revision store.Hash, key string) (*Result, error) {
+	t, err := s.branchTarget(ctx, forest, Draft)
 	if err != nil {
 		return nil, err
 	}
-	nodes, err := w.apply(ctx, edits)
-	if err != nil {
-		return nil, err
-	}
-	after, err := w.finish(ctx)
-	if err != nil {
-		return nil, err
-	}
-	c.tree = after.Roots
-	return nodes, nil
-}
-
-// writer is a transaction under the forest's rules.
-type writer struct {
-	txn    *tree.Txn
-	schema *contenttype.Schema
-}
-
-func (s *Service) begin(ctx context.Context, base *tree.Snapshot, stamp tree.Stamp) (*writer, error) {
-	schema, err := s.schemaOf(ctx, base)
-	if err != nil {
-		return nil, err
-	}
-	return &writer{txn: base.Edit(stamp), schema: schema}, nil
-}
-
-func (w *writer) apply(ctx context.Context, edits []tree.Edit) ([]uuid.UUID, error) {
-	edits = slices.Clone(edits)
-	for i, edit := range edits {
-		var err error
-		switch e := edit.(type) {
-		case tree.AddTree:
-			e.Fields.Attrs, err = w.localize(e.Fields.Attrs)
-			edits[i] = e
-		case tree.Add:
-			e.Fields.Attrs, err = w.localize(e.Fields.Attrs)
-			edits[i] = e
-		case tree.Update:
-			e.Set, err = w.localize(e.Set)
-			edits[i] = e
-		}
+	return s.commit(ctx, t, &job{message: "Revert " + revision.String(), key: s.keyOf(key, "revert", revision), build: func(ctx context.Context, c *commit) error {
+		undone, err := c.parent.ancestor(ctx, c.loader, revision)
 		if err != nil {
-			return nil, fault.At(err, strconv.Itoa(i), "locale")
+			return fault.At(err, "revision")
+		} else if undone.Seq == 1 {
+			return fault.At(fault.New(fault.Invalid, "the creation of a forest cannot be reverted"), "revision")
 		}
-	}
-	return w.txn.Apply(ctx, edits...)
-}
-
-// localize gives attributes their locales in stored form.
-func (w *writer) localize(attrs []tree.Attr) ([]tree.Attr, error) {
-	attrs = slices.Clone(attrs)
-	for i := range attrs {
-		var err error
-		if attrs[i].Locale, err = w.schema.Locales.Stored(attrs[i].Locale); err != nil {
-			return nil, err
+		before, err := loadRevision(ctx, c.loader, undone.parent())
+		if err != nil {
+			return err
 		}
-	}
-	return attrs, nil
+		return s.service.merge(ctx, c, tree.Merge{Base: tree.Open(c.loader, undone.tree), Mine: tree.Open(c.loader, before.tree)})
+	}})
 }
-
-func (w *writer) finish(ctx context.Context) (*tree.Snapshot, error) { return w.txn.Finish(ctx, nil) }

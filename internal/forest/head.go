@@ -65,7 +65,7 @@ func (s *Service) head(forest uuid.UUID, name string) *head {
 		}
 		found, _ = s.heads.LoadOrStore(id, h)
 	}
-	return found.(*head) //nolint:forcetypeassert // the map holds nothing else
+	return found.(*head)
 }
 
 // current returns a revision that includes every write acknowledged before the call.

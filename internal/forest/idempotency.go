@@ -58,10 +58,13 @@ func (i idempotency) replay(ctx context.Context, c *commit) (*Revision, error) {
 		}
 		r := codec.Read(value)
 		earlier, err := c.parent.atSeq(ctx, c.loader, r.Uint())
-		if err == nil && earlier.receipt.request != i.request {
+		if err != nil {
+			return nil, err
+		} else if earlier.receipt.request != i.request {
 			return nil, fault.New(fault.BadRequest, "this idempotency key was used for a different request")
 		}
-		return earlier, err
+		c.nodes = earlier.receipt.nodes
+		return earlier, nil
 	}
 	return nil, nil
 }
@@ -69,13 +72,12 @@ func (i idempotency) replay(ctx context.Context, c *commit) (*Revision, error) {
 // record adds the key to the commit, which then gets a revision even if it changes no content.
 func (i idempotency) record(ctx context.Context, c *commit) (err error) {
 	if i.key.IsZero() {
-		c.receipt = receipt{}
 		return nil
 	}
-	if now := uint64(c.Time.Unix()); now-c.keys.since > uint64(keyLifetime.Seconds()) { //nolint:gosec // after 1970
+	if now := uint64(c.Time.Unix()); now-c.keys.since > uint64(keyLifetime.Seconds()) {
 		c.keys = keyring{older: c.keys.recent, since: now}
 	}
-	c.receipt.request = i.request
+	c.receipt = receipt{i.request, c.nodes}
 	entry := ordmap.Edit{Key: string(i.key[:]), Value: string(codec.Writer{}.Uint(c.Seq))}
 	c.keys.recent, err = ordmap.Update(ctx, c.loader, c.keys.recent, []ordmap.Edit{entry})
 	return err

@@ -3,7 +3,8 @@ package forest
 import (
 	"context"
 
-	"treecms/internal/auth"
+	"github.com/google/uuid"
+
 	"treecms/internal/fault"
 	"treecms/internal/tree"
 	"treecms/store"
@@ -12,71 +13,101 @@ import (
 // PublishRequest says what to take from the draft to the published branch.
 type PublishRequest struct {
 	Forest   string
-	Revision store.Hash // the draft revision that was reviewed, or zero for the latest
-	Key      string     // for idempotency
+	Nodes    []tree.Ref  // nil for everything; an empty list is nothing
+	Subtree  bool        // with all that is or was below the nodes
+	Except   []uuid.UUID // treat the draft as if it lacked these subtrees
+	Revision store.Hash  // the draft revision that was reviewed, or zero for the latest
+	Key      string      // for idempotency
 }
 
 // Publish publishes in one step. Once it returns, every server shows the result.
 func (s *Session) Publish(ctx context.Context, r PublishRequest) (*Result, error) {
-	key := s.keyOf(r.Key, "publish", r)
-	return s.changePublished(ctx, r.Forest, key, func(ctx context.Context, info *Info, c *commit) error {
-		draft, err := s.service.draftFor(ctx, info, c)
-		if err == nil && !r.Revision.IsZero() {
-			draft, err = draft.ancestor(ctx, c.loader, r.Revision)
+	return s.changePublished(ctx, r.Forest, r.Nodes, s.keyOf(r.Key, "publish", r), func(ctx context.Context, c *commit, draft *Revision) (err error) {
+		if !r.Revision.IsZero() {
+			if draft, err = draft.ancestor(ctx, c.loader, r.Revision); err != nil {
+				return fault.At(err, "revision")
+			}
 		}
-		if err != nil {
-			return fault.At(err, "revision")
+		source := &commit{Revision: &Revision{Stamp: c.Stamp, state: draft.state}, loader: c.loader}
+		if len(r.Except) > 0 {
+			refs := make([]tree.Ref, len(r.Except))
+			for i, id := range r.Except {
+				refs[i].UUID = id
+			}
+			if err := s.service.withdraw(ctx, source, source.snapshot(), refs); err != nil {
+				return err
+			}
 		}
-		after, err := c.snapshot().Adopt(ctx, tree.Open(c.loader, draft.tree), c.Stamp)
-		if err == nil && after.Roots != c.tree {
-			c.tree, c.source = after.Roots, draft.ID
+		if err := s.service.publish(ctx, c, source.snapshot(), r); err != nil {
+			return err
+		}
+		if c.tree != c.parent.tree {
+			c.source = draft.ID
+		}
+		return nil
+	})
+}
+
+func (s *Service) publish(ctx context.Context, c *commit, source *tree.Snapshot, r PublishRequest) (err error) {
+	everything := r.Nodes == nil
+	if r.Subtree && len(r.Nodes) > 0 {
+		if everything, err = c.snapshot().Covers(ctx, source, r.Nodes); err != nil {
+			return err
+		}
+	}
+	if everything {
+		after, err := c.snapshot().Adopt(ctx, source, c.Stamp)
+		if err == nil {
+			c.tree = after.Roots
 		}
 		return err
-	})
+	}
+	w, err := s.begin(ctx, c.snapshot(), c.Stamp)
+	if err != nil {
+		return err
+	}
+	if err := w.txn.Graft(ctx, source, r.Nodes, r.Subtree); err != nil {
+		return fault.At(err, "nodes")
+	}
+	return w.commit(ctx, c)
 }
 
 // Unpublish takes nodes, with everything below them, off the published branch. The draft keeps them.
 // A path names the node that has it on the published branch or, failing that, in the draft.
 func (s *Session) Unpublish(ctx context.Context, forest string, nodes []tree.Ref, key string) (*Result, error) {
-	return s.changePublished(ctx, forest, s.keyOf(key, "unpublish", nodes), func(ctx context.Context, info *Info, c *commit) error {
-		draft, err := s.service.draftFor(ctx, info, c)
-		if err != nil {
-			return err
-		}
-		w, err := s.service.begin(ctx, c.snapshot(), c.Stamp)
-		if err != nil {
-			return err
-		}
-		if err := w.txn.Withdraw(ctx, tree.Open(c.loader, draft.tree), nodes); err != nil {
-			return fault.At(err, "nodes")
-		}
-		after, err := w.finish(ctx)
-		if err == nil {
-			c.tree = after.Roots
-		}
-		return err
+	return s.changePublished(ctx, forest, nodes, s.keyOf(key, "unpublish", nodes), func(ctx context.Context, c *commit, draft *Revision) error {
+		return fault.At(s.service.withdraw(ctx, c, tree.Open(c.loader, draft.tree), nodes), "nodes")
 	})
 }
 
-func (s *Session) changePublished(ctx context.Context, forest string, key idempotency, build func(context.Context, *Info, *commit) error) (*Result, error) {
-	info, err := s.open(ctx, forest, auth.Publish)
+func (s *Service) withdraw(ctx context.Context, c *commit, source *tree.Snapshot, nodes []tree.Ref) error {
+	w, err := s.begin(ctx, c.snapshot(), c.Stamp)
 	if err != nil {
-		return nil, fault.At(err, "forest")
+		return err
 	}
-	o, err := s.write(ctx, s.service.head(info.ID, publishedHead), &job{key: key, build: func(ctx context.Context, c *commit) error {
-		return build(ctx, info, c)
-	}})
-	if err != nil {
-		return nil, err
+	if err := w.txn.Withdraw(ctx, source, nodes); err != nil {
+		return err
 	}
-	return s.result(ctx, info, At{}, o, nil)
+	return w.commit(ctx, c)
 }
 
-// draftFor returns the draft to publish from. It is read after the commit's parent, so it is at least as new as
-// any that was published before, and a slow publish cannot undo a later one.
-func (s *Service) draftFor(ctx context.Context, info *Info, c *commit) (draft *Revision, err error) {
-	if c.batch.draft == nil {
-		c.batch.draft, err = s.head(info.ID, draftHead).current(ctx)
+// changePublished commits to the published branch. build gets a draft that was read after the commit's parent,
+// so it is at least as new as any that was published before, and a slow publish cannot undo a later one.
+func (s *Session) changePublished(ctx context.Context, forest string, nodes []tree.Ref, key idempotency,
+	build func(ctx context.Context, c *commit, draft *Revision) error,
+) (*Result, error) {
+	t, err := s.branchTarget(ctx, forest, Published)
+	if err != nil {
+		return nil, err
+	} else if len(nodes) > MaxEdits {
+		return nil, fault.New(fault.LimitExceeded, "the mutation names %d nodes; the limit is %d", len(nodes), MaxEdits)
 	}
-	return c.batch.draft, err
+	return s.commit(ctx, t, &job{key: key, build: func(ctx context.Context, c *commit) (err error) {
+		if c.batch.draft == nil {
+			if c.batch.draft, err = s.service.head(t.forest, draftHead).current(ctx); err != nil {
+				return err
+			}
+		}
+		return build(ctx, c, c.batch.draft)
+	}})
 }

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/google/uuid"
+
 	"treecms/internal/fault"
 	"treecms/internal/tree"
 	"treecms/store"
@@ -41,6 +43,7 @@ type job struct {
 type outcome struct {
 	written *Revision // nil if there was nothing to write
 	head    *Revision // the head's revision just after the job
+	nodes   []uuid.UUID
 }
 
 // commit is a revision in the making.
@@ -49,6 +52,7 @@ type commit struct {
 	parent *Revision
 	loader *loader.Loader // a fork that holds the batch's new objects
 	batch  *batch
+	nodes  []uuid.UUID // what the job answers with, for a repeat too
 }
 
 func (c *commit) snapshot() *tree.Snapshot { return tree.Open(c.loader, c.tree) }
@@ -141,7 +145,7 @@ func (h *head) land(ctx context.Context, jobs []*job) (_ []*job, from, to *Revis
 			if err = h.swap(ctx, from, to); !errors.Is(err, store.ErrRefused) {
 				return jobs, from, to, err
 			}
-			sleep(ctx, rand.N(2*time.Millisecond)/time.Duration(attempt)) //nolint:gosec // jitter; whoever has lost most often waits least
+			sleep(ctx, rand.N(2*time.Millisecond)/time.Duration(attempt)) // jitter; whoever has lost most often waits least
 		}
 		now, err := h.fresh(ctx)
 		// With nothing to write, the jobs' answers stand only if they were worked out on the true head.
@@ -166,6 +170,9 @@ func (h *head) build(ctx context.Context, jobs []*job, head *Revision) (*Revisio
 		c := &commit{Revision: head.follow(h.name, j.author), parent: head, loader: staged, batch: attempt}
 		if j.written, j.err = j.run(ctx, c); fault.Is(j.err, fault.Unavailable) {
 			return nil, j.err
+		}
+		if j.err == nil {
+			j.nodes = c.nodes
 		}
 		if j.written == c.Revision {
 			head, j.head = c.Revision, c.Revision
@@ -193,7 +200,7 @@ func (j *job) run(ctx context.Context, c *commit) (_ *Revision, err error) {
 	if err := j.key.record(ctx, c); err != nil || c.state == c.parent.state {
 		return nil, err
 	}
-	c.Message, c.nonce = j.message, rand.Uint64() //nolint:gosec // not a secret
+	c.Message, c.nonce = j.message, rand.Uint64()
 	c.stage(c.loader)
 	return c.Revision, nil
 }

@@ -39,7 +39,7 @@ type Service struct {
 	catalog   *head
 	decoded   atomic.Pointer[catalog]
 	schemas   schemaCache
-	lifetime  context.Context //nolint:containedctx // background work belongs to no request
+	lifetime  context.Context
 	stop      context.CancelFunc
 	closing   sync.RWMutex
 	goroutine sync.WaitGroup

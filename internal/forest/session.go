@@ -16,11 +16,10 @@ import (
 
 // Limits on one request.
 const (
-	MaxNodes = 100_000   // read or returned
-	MaxBytes = 256 << 20 // of content returned
-	MaxPage  = 10_000    // items in one page of a list
-	MaxEdits = 10_000    // in one mutation
-	MaxText  = 4096      // bytes in a commit message
+	MaxNodes = 100_000 // read or returned
+	MaxPage  = 10_000  // items in one page of a list
+	MaxEdits = 10_000  // in one mutation
+	MaxText  = 4096    // bytes in a commit message
 )
 
 // Session is one request: who is asking, and the one revision that it sees of each head. It is safe for
@@ -30,7 +29,6 @@ type Session struct {
 	token   *auth.Token
 	catalog atomic.Pointer[catalog]
 	nodes   atomic.Int64
-	bytes   atomic.Int64
 
 	mu   sync.Mutex
 	pins []pin
@@ -78,14 +76,6 @@ func (s *Session) Token() *auth.Token { return s.token }
 func (s *Session) Spend(nodes int) error {
 	if s.nodes.Add(int64(nodes)) > MaxNodes {
 		return fault.New(fault.LimitExceeded, "the request reads more than the limit of %d nodes: ask for less, in pages", MaxNodes)
-	}
-	return nil
-}
-
-// SpendBytes counts content that the request returns, and fails once it passes MaxBytes.
-func (s *Session) SpendBytes(bytes int) error {
-	if s.bytes.Add(int64(bytes)) > MaxBytes {
-		return fault.New(fault.LimitExceeded, "the response is larger than the limit of %d MiB: ask for less, in pages", MaxBytes>>20)
 	}
 	return nil
 }

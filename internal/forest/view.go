@@ -11,6 +11,7 @@ import (
 	"treecms/internal/fault"
 	"treecms/internal/tree"
 	"treecms/store"
+	"treecms/store/loader"
 )
 
 // Branch is one of a forest's two lines of history.
@@ -73,6 +74,11 @@ func (s *Session) View(ctx context.Context, forest string, at At, locale string)
 
 func (s *Session) locate(ctx context.Context, info *Info, at At) (*Revision, error) {
 	switch {
+	case at.Editor != uuid.Nil:
+		if _, err := s.editorIn(ctx, info, at.Editor); err != nil {
+			return nil, err
+		}
+		return s.revision(ctx, s.service.editorHead(info.ID, at.Editor))
 	case !at.Revision.IsZero() && s.role(info) >= auth.Preview:
 		return findRevision(ctx, s.service.loader(info.ID), at.Revision)
 	case !at.Time.IsZero():
@@ -115,6 +121,22 @@ func (v *View) setLocale(locale string) (err error) {
 func (v *View) In(locale string) (*View, error) {
 	other := *v
 	return &other, other.setLocale(locale)
+}
+
+// Seq returns the place of the view's revision in its head's history, for a cursor to hand to AtLeast.
+func (v *View) Seq() uint64 { return v.revision.Seq }
+
+// AtLeast returns the view, unless it is of the published branch and older than a revision that the caller has
+// seen on another server. Then it reads the head again, so that a client never goes backwards.
+func (v *View) AtLeast(ctx context.Context, seq uint64) (*View, error) {
+	if v.At != (At{}) || v.revision.Seq >= seq {
+		return v, nil
+	}
+	revision, err := v.session.service.head(v.ID, publishedHead).fresh(loader.Blocking(ctx))
+	if err != nil {
+		return nil, err
+	}
+	return v.session.view(ctx, v.Info, v.At, revision, v.Locale)
 }
 
 // Session returns the request that opened the view.

@@ -25,7 +25,7 @@ func endsPage(level int, key string, entries int) bool {
 	if entries < minEntries {
 		return false
 	}
-	h := (xxhash.Sum64String(key) + uint64(level)) * 0x9e3779b97f4a7c15 //nolint:gosec // levels are small
+	h := (xxhash.Sum64String(key) + uint64(level)) * 0x9e3779b97f4a7c15
 	h = (h ^ h>>32) * 0x9e3779b97f4a7c15
 	return entries >= maxEntries || (h>>32)%boundaryOdds == 0
 }

@@ -52,7 +52,7 @@ func ParsePage(data string) (*Page, error) {
 		keyLen, valueLen := r.Int(), r.Int()
 		start := len(data) - len(r.Rest())
 		r.Raw(keyLen + valueLen)
-		p.spans[i] = span{uint32(start), uint32(start + keyLen), uint32(start + keyLen + valueLen)} //nolint:gosec // objects are at most 8 MiB
+		p.spans[i] = span{uint32(start), uint32(start + keyLen), uint32(start + keyLen + valueLen)}
 	}
 	if err := r.Close(); err != nil {
 		return nil, err

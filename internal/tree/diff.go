@@ -128,10 +128,6 @@ type Change struct {
 // Diff yields the nodes that changed in one of the wanted ways, parents before their children, from just after
 // a trail. It leaves out the hidden root, and does not read subtrees that are equal. An error ends the sequence.
 func Diff(ctx context.Context, before, after *Snapshot, wanted Kinds, from Trail) iter.Seq2[Change, error] {
-	return diffBelow(ctx, before, after, Pair{before.Root(), after.Root()}, wanted, from)
-}
-
-func diffBelow(ctx context.Context, before, after *Snapshot, top Pair, wanted Kinds, from Trail) iter.Seq2[Change, error] {
 	return func(yield func(Change, error) bool) {
 		d := differ{before: before, after: after, classify: true, visit: func(c Change) bool {
 			if c.Kinds&wanted == 0 {
@@ -140,7 +136,7 @@ func diffBelow(ctx context.Context, before, after *Snapshot, top Pair, wanted Ki
 			c.Kinds, c.Trail = c.Kinds&wanted, slices.Clone(c.Trail)
 			return yield(c, nil)
 		}}
-		if err := d.below(ctx, top, nil, from); err != nil && !errors.Is(err, errStopped) {
+		if err := d.below(ctx, Pair{before.Root(), after.Root()}, nil, from); err != nil && !errors.Is(err, errStopped) {
 			yield(Change{}, err)
 		}
 	}
@@ -168,6 +164,7 @@ type differ struct {
 	before, after *Snapshot
 	classify      bool
 	visit         func(Change) bool
+	leave         func(uuid.UUID) error // if set, told of each node that has left an entry but still exists
 }
 
 func (d *differ) below(ctx context.Context, parent Pair, trail, from Trail) error {
@@ -209,10 +206,13 @@ func (d *differ) visitGroup(ctx context.Context, parent Pair, group []ordmap.Del
 	for i := 0; i < len(changes) && err == nil; i++ {
 		change, key := changes[i], group[i].Key
 		if change.Pair == (Pair{}) {
+			if _, id := splitKey(key); d.leave != nil {
+				err = d.leave(id)
+			}
 			continue
 		}
 		var rest Trail
-		change.Trail = append(trail, key) //nolint:gocritic // a stack: visit copies what it keeps
+		change.Trail = append(trail, key) // a stack: visit copies what it keeps
 		if len(from) > 0 && key == from[0] {
 			rest = from[1:]
 		} else if !d.visit(change) {

@@ -114,7 +114,7 @@ func (f *finisher) build(ctx context.Context, d *draft) (link, error) {
 		}
 		if changed || content != nil {
 			entry.size, entry.height = rec.size, len(rec.heights)
-			if entry.Version, err = f.stage(ctx, &rec, content); err != nil {
+			if entry.Version, err = f.stage(ctx, &rec, content, d.twin); err != nil {
 				return link{}, err
 			}
 		}
@@ -226,7 +226,7 @@ func (f *finisher) relink(ctx context.Context, d *draft, rec *record) (bool, err
 }
 
 // stage stores a record, with new content unless that is nil, and returns its version.
-func (f *finisher) stage(ctx context.Context, rec *record, content *Content) (store.Hash, error) {
+func (f *finisher) stage(ctx context.Context, rec *record, content *Content, twin store.Hash) (store.Hash, error) {
 	if content == nil && (rec.inline != nil || rec.children == nil) {
 		var err error
 		if content, err = rec.content(ctx, f.loader); err != nil {
@@ -239,7 +239,11 @@ func (f *finisher) stage(ctx context.Context, rec *record, content *Content) (st
 			rec.inline, rec.block = nil, f.loader.Stage(uuid.Nil, []byte(content.encoded), content)
 		}
 	}
-	return f.loader.Stage(rec.uuid, rec.encode(), rec), nil
+	data := rec.encode()
+	if !twin.IsZero() && store.Sum(data) == twin {
+		return twin, nil
+	}
+	return f.loader.Stage(rec.uuid, data, rec), nil
 }
 
 // bury records the removal of a node that has a draft, and of the nodes below it that have none.

@@ -22,7 +22,7 @@ const (
 )
 
 func sortableTime(t time.Time) string {
-	return string(binary.BigEndian.AppendUint64(nil, uint64(t.UnixMicro()))) //nolint:gosec // after 1970
+	return string(binary.BigEndian.AppendUint64(nil, uint64(t.UnixMicro())))
 }
 
 func formerKey(parent uuid.UUID, name string) string {

@@ -9,6 +9,7 @@ import (
 
 	"treecms/internal/fault"
 	"treecms/internal/ordmap"
+	"treecms/store"
 )
 
 // Txn collects changes to a snapshot in memory; Finish turns them into a new one. After an error, drop it.
@@ -37,10 +38,11 @@ type draft struct {
 	position string
 	moved    bool // its entry in the base no longer counts
 
-	fields  *Fields  // new fields, to be stamped
-	content *Content // or else new content, to be stored as it is
-	fresh   bool     // the UUID was made here, so it has no past
-	forced  bool     // it was removed whatever refers to it
+	fields  *Fields    // new fields, to be stamped
+	content *Content   // or else new content, to be stored as it is
+	twin    store.Hash // a stored version that it may turn out to equal
+	fresh   bool       // the UUID was made here, so it has no past
+	forced  bool       // it was removed whatever refers to it
 
 	arrived map[string][]*draft // children put here by this transaction, by folded name
 	keys    []string            // sorted keys that they were given, even if they have left again
@@ -217,6 +219,9 @@ func (d *draft) fieldsOf(ctx context.Context) (Fields, error) {
 }
 
 func (t *Txn) setFields(d *draft, f Fields) error {
+	if slices.ContainsFunc(f.Attrs, func(a Attr) bool { return a.Name == TypeField }) {
+		return fault.New(fault.Invalid, "an attribute cannot be called %s, which stands for the node's type", TypeField)
+	}
 	if t.Conform != nil && d != t.root {
 		var err error
 		if f, err = t.Conform(f); err != nil {

@@ -50,7 +50,7 @@ type Cache struct {
 func New(s store.Store, size uint64) *Cache {
 	return &Cache{store: s, values: otter.Must(&otter.Options[id, Value]{
 		MaximumWeight: max(size, 1),
-		Weigher:       func(_ id, v Value) uint32 { return uint32(v.Weight() + entryOverhead) }, //nolint:gosec // objects are at most 8 MiB
+		Weigher:       func(_ id, v Value) uint32 { return uint32(v.Weight() + entryOverhead) },
 	})}
 }
 

@@ -80,8 +80,8 @@ type batchKey struct{}
 // batch is the context of one outermost Each. It keeps what it fetched, so that reads make progress
 // however small the cache is.
 type batch struct {
-	context.Context //nolint:containedctx // it is a context
-	forests         map[uuid.UUID]*wanted
+	context.Context
+	forests map[uuid.UUID]*wanted
 }
 
 type wanted struct {

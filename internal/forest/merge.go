@@ -1,0 +1,56 @@
+package forest
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"treecms/internal/fault"
+	"treecms/internal/tree"
+)
+
+// conflicts is the error with which a merge that is not clean ends a job.
+type conflicts []tree.Conflict
+
+func (c conflicts) Error() string { return fmt.Sprintf("%d conflicts", len(c)) }
+
+// merge brings changes into a commit, whose snapshot is "theirs". Editors, edits with a base, reverts and
+// imports all come through here.
+func (s *Service) merge(ctx context.Context, c *commit, m tree.Merge) error {
+	w, found, unused, err := s.tryMerge(ctx, c, m)
+	if err != nil {
+		return err
+	}
+	if len(unused) > 0 {
+		// A resolution may be left over because another one solved its conflict too. If the conflict is
+		// not there even with no resolutions, it has changed since the caller saw it.
+		m.Resolutions = nil
+		_, all, _, err := s.tryMerge(ctx, c, m)
+		if err != nil {
+			return err
+		}
+		for _, r := range unused {
+			if !slices.ContainsFunc(all, func(c tree.Conflict) bool { return c.Key == r.Conflict }) {
+				return fault.At(fault.New(fault.StaleResolution, "conflict %.60q has changed or is gone: check the editor again", r.Conflict), "resolutions")
+			}
+		}
+	}
+	if len(found) > 0 {
+		return conflicts(found)
+	}
+	return w.commit(ctx, c)
+}
+
+func (s *Service) tryMerge(ctx context.Context, c *commit, m tree.Merge) (*writer, []tree.Conflict, []tree.Resolution, error) {
+	w, err := s.begin(ctx, c.snapshot(), c.Stamp)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	found, unused, err := w.txn.Merge(ctx, m)
+	return w, found, unused, err
+}
+
+// scratch returns a commit on top of a revision, for working something out without storing it.
+func (h *head) scratch(r *Revision) *commit {
+	return &commit{Revision: r.follow(h.name, ""), parent: r, loader: h.loader.Fork()}
+}
