@@ -124,20 +124,26 @@ func TestImportingAgainRespectsWhatWasDoneInTheCMS(t *testing.T) {
 
 func TestImportPublishesNoDraft(t *testing.T) {
 	Run(t, func(t *testing.T, s *Server) {
-		site := s.Admin.Site("f")
-		drafts := with(sample, Files{"secret.md": "---\ndraft: true\n---\n", "later.md": "---\ndate: 2999-01-01\n---\n"})
-		importInto(t, s.Admin, drafts, "--publish", "--public").Exits(3, "secret.md", "later.md")
-		s.Admin.Do("{ forests { name } }").Has("forests", "[]")
+		const draft = "---\ndraft: true\n---\n"
+		site, public := s.Admin.Site("f"), s.Anonymous.Site("f")
+		drafts := with(sample, Files{
+			"secret/_index.md": draft, "secret/inner.md": "", "launch/next/plan.md": draft, "docs/later.md": "---\ndate: 2999-01-01\n---\n",
+		})
+		importInto(t, s.Admin, Files{"_index.md": draft}, "--publish").Exits(3, "nothing can be published")
+		importInto(t, s.Admin, drafts, "--publish", "--public").Exits(0, "all but 4 pages", "secret/inner.md", "docs/later.md")
+		site.HasPaths(Draft, "/a /docs /docs/b /docs/c /docs/later /launch /launch/next /launch/next/plan /secret /secret/inner")
+		isSample(public)
 
-		importInto(t, s.Admin, drafts, "--public").Exits(0)
-		importInto(t, s.Admin, sample, "--publish").Exits(3, "site:/secret")
-		importInto(t, s.Admin, sample, "--publish", "--tree", "other").Exits(3, "site:/secret")
-
-		site.Edit(Remove("/secret"), Remove("/later")).OK()
+		// Neither drafts whose files are gone nor pages made in the CMS go along with later imports.
+		site.Edit(Add("/docs/own", "{}")).OK()
 		importInto(t, s.Admin, sample, "--publish").Exits(0)
 		site.Edit(Set("/a", `{title: "Unreviewed"}`)).OK()
 		importInto(t, s.Admin, sample, "--publish").Exits(3, "site:/a")
-		isSample(s.Anonymous.Site("f"))
+		importInto(t, s.Admin, sample, "--publish", "--tree", "other").Exits(0)
+		isSample(public)
+
+		importInto(t, s.Admin, with(drafts, Files{"a.md": draft, "secret/_index.md": "Out now"}), "--publish", "--edited=overwrite").Exits(0)
+		public.HasPaths(Published, "/docs /docs/b /docs/c /secret /secret/inner")
 	})
 }
 

@@ -21,7 +21,7 @@ type importCommand struct {
 	Path    string `arg:"" help:"The folder to import."`
 	Forest  string `required:"" help:"The forest, which is created if needed."`
 	Tree    string `default:"site" help:"The tree, which is created if needed."`
-	Publish bool   `help:"Publish the result."`
+	Publish bool   `help:"Publish the tree, without drafts and future-dated pages."`
 	Public  bool   `help:"Let anyone read a new forest's published pages."`
 	DryRun  bool   `help:"Say what would happen, and change nothing."`
 	Edited  string `default:"stop" enum:"stop,keep,overwrite" help:"For a page changed both in its file and in the CMS: stop, keep or overwrite."`
@@ -105,13 +105,17 @@ func (c *importCommand) summarize(to console, result transfer.Result, files, bar
 	to.printf("Read %s and %s without content.\n", english.Plural(files, "Markdown file", ""), english.Plural(bareFolders, "folder", ""))
 	to.printf("Forest %s, tree %s: %d added, %d updated, %d unchanged, %d kept as edited in the CMS.\n",
 		c.Forest, c.Tree, result.Added, result.Updated, result.Unchanged, result.Kept)
+	published := "Published"
+	if result.Held > 0 {
+		published += " all but " + english.Plural(result.Held, "page", "")
+	}
 	switch {
 	case !c.Publish:
 		to.printf("Not published: the pages are on the draft branch.\n")
 	case result.Public:
-		to.printf("Published, for anyone to read.\n")
+		to.printf("%s, for anyone to read.\n", published)
 	default:
-		to.printf("Published. The forest is private, so reading it takes a token.\n")
+		to.printf("%s. The forest is private, so reading it takes a token.\n", published)
 	}
 }
 

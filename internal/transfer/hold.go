@@ -90,7 +90,7 @@ func heldByDate(key string, value any, now time.Time) string {
 	text := fmt.Sprint(value)
 	if _, when, ok := frontmatter.Date(text); ok {
 		if when.After(now) {
-			return fmt.Sprintf("its %s, %s, is in the future", key, text)
+			return fmt.Sprintf("its %s is in the future", key)
 		}
 		return ""
 	}
@@ -98,5 +98,5 @@ func heldByDate(key string, value any, now time.Time) string {
 	if years := yearPattern.FindAllString(text, -1); len(years) > 0 && slices.Max(years) < strconv.Itoa(now.Year()) {
 		return ""
 	}
-	return fmt.Sprintf("its %s, %.60q, may be in the future; write it as year-month-day", key, text)
+	return fmt.Sprintf("its %s may be in the future; write it as year-month-day", key)
 }

@@ -35,6 +35,7 @@ type Result struct {
 	Updated   int    `json:"updated"`
 	Unchanged int    `json:"unchanged"`
 	Kept      int    `json:"kept"`   // as they are in the CMS
+	Held      int    `json:"held"`   // of all these, the ones that Publish left out
 	Public    bool   `json:"public"` // of the forest
 	Notes     []Note `json:"notes"`
 }
@@ -65,24 +66,54 @@ func Import(ctx context.Context, session *forest.Session, source Source, options
 		}
 	}
 	var p *planner
+	var planned *tree.Snapshot
 	request := forest.BulkRequest{Forest: options.Forest, Message: "Import into " + options.Tree, Author: session.Token().Name + importAuthor, DryRun: options.DryRun}
 	committed, err := session.Bulk(ctx, request, func(bulk *forest.Bulk) error {
 		p = newPlanner(options, bulk.Base.Snapshot, published.Snapshot)
-		return p.run(ctx, source, func(edit tree.Edit) error {
+		err := p.run(ctx, source, func(edit tree.Edit) error {
 			_, err := bulk.Apply(ctx, edit)
 			return err
 		})
+		if err == nil {
+			planned, err = bulk.Snapshot(ctx)
+		}
+		return err
 	})
 	if err != nil {
 		return Result{}, err
+	} else if len(committed.Conflicts) > 0 {
+		var conflicts faultList
+		for _, conflict := range committed.Conflicts {
+			conflicts.add("%q", conflict.Node)
+		}
+		return Result{}, conflicts.err(fault.DataLoss, "these were changed in the CMS while it ran; run it again")
 	}
 	p.result.Public = published.Public
 	if options.Publish && !options.DryRun {
-		if _, err := session.Publish(ctx, forest.PublishRequest{Forest: options.Forest, Revision: committed.View.Revision().ID}); err != nil {
-			return Result{}, fault.Wrap(err, fault.From(err).Code, "the pages are on the draft branch, but publishing failed; run the import again")
+		if err := publish(ctx, committed.View, planned, &p.release); err != nil {
+			cause := fault.From(err)
+			return Result{}, fault.Wrap(cause.Cause, cause.Code, "the pages are on the draft branch, but publishing failed: %s; run the import again", cause.Message)
 		}
 	}
 	return p.result, nil
+}
+
+// publish releases the imported tree, unless edits that nobody screened were merged into it.
+func publish(ctx context.Context, committed *forest.View, planned *tree.Snapshot, r *release) error {
+	root := tree.Ref{UUID: r.open[0].id}
+	want, err := planned.Resolve(ctx, root)
+	if err != nil {
+		return err
+	}
+	if got, err := committed.Snapshot.Resolve(ctx, root); err != nil {
+		return err
+	} else if got == nil || got.Version != want.Version {
+		return fault.New(fault.Overloaded, "the tree was edited meanwhile")
+	}
+	_, err = committed.Session().Publish(ctx, forest.PublishRequest{
+		Forest: committed.Name, Revision: committed.Revision().ID, Nodes: []tree.Ref{root}, Subtree: true, Except: r.except(),
+	})
+	return err
 }
 
 // admit refuses at once an import that its options or the caller's rights would stop later. It returns the

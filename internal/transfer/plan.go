@@ -20,14 +20,15 @@ const preloadGroup = 256
 // planner turns pages into edits, by comparing them with the draft as it was before the import.
 type planner struct {
 	Options
-	draft, published *tree.Snapshot // nil if there is no forest yet
+	draft *tree.Snapshot // nil if there is no forest yet
 
 	result  Result
 	parents []parent             // the ancestors of the next page, by depth
 	matched map[uuid.UUID]match  // the existing nodes that pages led to
 	removed map[string]uuid.UUID // by folded path; read when first needed
 
-	conflicts, held faultList
+	conflicts faultList
+	release   release
 }
 
 type parent struct {
@@ -42,7 +43,10 @@ type match struct {
 }
 
 func newPlanner(options Options, draft, published *tree.Snapshot) *planner {
-	return &planner{Options: options, draft: draft, published: published, matched: map[uuid.UUID]match{}}
+	return &planner{
+		Options: options, draft: draft, matched: map[uuid.UUID]match{},
+		release: release{published: published, withheld: map[uuid.UUID]bool{}},
+	}
 }
 
 // run hands the edits for a source to apply. They may be committed only if it succeeds.
@@ -54,6 +58,13 @@ func (p *planner) run(ctx context.Context, source Source, apply func(tree.Edit) 
 		edit, err := p.plan(ctx, page)
 		if edit != nil && err == nil {
 			err = apply(edit)
+		}
+		if p.Publish && err == nil {
+			var held string
+			if held, err = p.release.enter(ctx, page, p.parents[page.Depth].id); held != "" {
+				p.result.Held++
+				p.note(page, "not published: "+held, false)
+			}
 		}
 		if err != nil {
 			return page.blame(err)
@@ -71,9 +82,6 @@ func (p *planner) plan(ctx context.Context, page Page) (tree.Edit, error) {
 		return nil, err
 	}
 	p.parents = p.parents[:page.Depth]
-	if page.Hold != "" && p.Publish {
-		p.held.add("%q: %s", page.File, page.Hold)
-	}
 	node, err := p.find(ctx, page)
 	if err != nil {
 		return nil, err
@@ -219,26 +227,8 @@ func (p *planner) verdict(ctx context.Context) error {
 		return fault.New(fault.Invalid, "there are no pages to import")
 	case p.conflicts.count > 0:
 		return p.conflicts.err(fault.DataLoss, "these were changed both in the file and in the CMS; choose --edited=keep or --edited=overwrite")
-	case p.held.count > 0:
-		return p.held.err(fault.Invalid, "--publish publishes every page, and these must not be; import without it, or without them")
-	case !p.Publish || p.draft == nil:
-		return nil
-	}
-	var others faultList
-	for change, err := range tree.Diff(ctx, p.published, p.draft, tree.Visible, nil) {
-		if err != nil {
-			return err
-		}
-		if !p.matched[change.UUID()].agrees || change.Kinds&^(tree.Added|tree.Updated) != 0 {
-			node := change.After
-			if node == nil {
-				node = change.Before
-			}
-			others.add("%q", node.Ref())
-		}
-	}
-	if others.count > 0 {
-		return others.err(fault.Invalid, "--publish publishes the whole forest, which has other unpublished changes; publish those first, or import without it")
+	case p.Publish:
+		return p.release.screen(ctx, p.draft, p.matched)
 	}
 	return nil
 }
