@@ -30,3 +30,6 @@ models:
   JSON: {model: [github.com/99designs/gqlgen/graphql.Any, treecms/graph/model.JSONText]}
   ID: {model: github.com/99designs/gqlgen/graphql.ID}
   Int: {model: github.com/99designs/gqlgen/graphql.Int}
+  Resolution:
+    fields:
+      value: {omittable: true} # null is a value

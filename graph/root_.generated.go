@@ -22,6 +22,7 @@ type Config = graphql.Config[ResolverRoot, DirectiveRoot, ComplexityRoot]
 
 type ResolverRoot interface {
 	CommitPayload() CommitPayloadResolver
+	Editor() EditorResolver
 	Forest() ForestResolver
 	Mutation() MutationResolver
 	Node() NodeResolver
@@ -64,6 +65,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("MoveNode", ec.unmarshalInputMoveNode),
 			graphql.NewInputUnmarshaler("NodeRef", ec.unmarshalInputNodeRef),
 			graphql.NewInputUnmarshaler("RemoveNode", ec.unmarshalInputRemoveNode),
+			graphql.NewInputUnmarshaler("Resolution", ec.unmarshalInputResolution),
 			graphql.NewInputUnmarshaler("RestoreNode", ec.unmarshalInputRestoreNode),
 			graphql.NewInputUnmarshaler("UpdateNode", ec.unmarshalInputUpdateNode),
 		)
@@ -172,6 +174,9 @@ type Query {
   "A node, in the view and locale that its ID came from. Null if it is no longer there."
   node("A ` + "`" + `Node.id` + "`" + `." id: ID!): Node
 
+  "An open editor, or null. Needs the PREVIEW role."
+  editor("The editor's ID." id: ID!): Editor
+
   "The tokens that the caller manages. Needs the ADMIN role."
   tokens: [Token!]!
 }
@@ -180,6 +185,8 @@ type Query {
 input At @oneOf {
   "The newest revision of a branch."
   branch: Branch
+  "The open editor with this ID."
+  editor: ID
   "The revision with this ID."
   revision: ID
   "The draft branch as it was at this time."
@@ -225,6 +232,31 @@ type Forest {
     "The ` + "`" + `endCursor` + "`" + ` of the page before."
     after: String
   ): RevisionConnection!
+  "The nodes that differ between another view and this one, parents before their children."
+  diff(
+    "The view that ` + "`" + `Change.before` + "`" + ` reads. Any but the published branch needs the PREVIEW role."
+    from: At!
+    "The page's size, at most 10,000."
+    first: Int = 100
+    "The ` + "`" + `endCursor` + "`" + ` of the page before."
+    after: String
+  ): ChangeConnection!
+  "The subtrees that were removed and not restored, the latest first. Read it on the draft or in an editor. Needs the PREVIEW role."
+  deleted(
+    "The page's size, at most 10,000."
+    first: Int = 100
+    "The ` + "`" + `endCursor` + "`" + ` of the page before."
+    after: String
+  ): DeletionConnection!
+  "The next step of a client's copy of this view: everything at first, then only what has changed."
+  sync(
+    "The ` + "`" + `token` + "`" + ` of the page before. Without it, a full copy starts."
+    token: String
+    "The most nodes and removals in the page, from 1 to 10,000."
+    first: Int = 1000
+  ): SyncPage!
+  "The open editors, oldest first. Needs the PREVIEW role."
+  editors: [Editor!]!
 }
 
 "A named hierarchy of nodes."
@@ -237,6 +269,8 @@ type Tree {
   root: Node!
   "The node at a path, or null."
   node("Such as ` + "`" + `/blog/hello` + "`" + `. Letter case, Unicode composition and a trailing slash make no difference." path: String!): Node
+  "The node that has a path or, if none does, the one that had it before it or an ancestor was moved or renamed. It may now be in another tree."
+  redirect("Read as in ` + "`" + `node` + "`" + `." path: String!): Node
 }
 
 "A node in its place in one view."
@@ -255,6 +289,8 @@ type Node {
   name: String!
   "The path from the tree's root, which is ` + "`" + `/` + "`" + `."
   path: String!
+  "Sorts the node among its siblings by plain string comparison. It changes only when this node is moved or reordered."
+  position: String!
   "The name of the node's type, if it has one."
   type: String
   "All the attributes, as an object."
@@ -349,6 +385,171 @@ type Revision {
   parents: [Revision!]!
 }
 
+"A private line of edits on top of a draft revision. It is stored, so it works from any server and after a restart."
+type Editor {
+  "Names the editor in ` + "`" + `At` + "`" + `, in ` + "`" + `edit` + "`" + ` and in the editor mutations."
+  id: ID!
+  "The name that it was opened with."
+  name: String
+  "The name of the token that opened it."
+  author: String!
+  "When it was opened."
+  created: DateTime!
+  "The draft revision that it last caught up with."
+  base: Revision!
+  "Its content, for previews."
+  forest("The language to read, as in ` + "`" + `Query.forest` + "`" + `." locale: String): Forest!
+  "What it has changed and not yet committed, parents before their children."
+  changes(
+    "The page's size, at most 10,000."
+    first: Int = 100
+    "The ` + "`" + `endCursor` + "`" + ` of the page before."
+    after: String
+  ): ChangeConnection!
+  "How it stands to the draft now. This changes nothing."
+  check: EditorCheck!
+}
+
+"How an editor stands to the draft branch."
+type EditorCheck {
+  "Whether the draft is still at the editor's base."
+  upToDate: Boolean!
+  "What would conflict in an update or a commit."
+  conflicts: [Conflict!]!
+}
+
+"A node that differs between two views. A node that was only carried along by an ancestor's move is not one."
+type Change {
+  "The node's identity."
+  uuid: UUID!
+  "The ways in which it differs."
+  kinds: [ChangeKind!]!
+  "The node in the view compared with. Null if it was added."
+  before: Node
+  "The node in this view. Null if it was removed."
+  after: Node
+  "The attributes that differ, in every locale, by name."
+  fields: [FieldChange!]!
+}
+
+"A way in which a node differs."
+enum ChangeKind {
+  "It is new."
+  ADDED
+  "Its type or attributes differ."
+  UPDATED
+  "It has another parent."
+  MOVED
+  "It has another name."
+  RENAMED
+  "It has another position under the same parent."
+  REORDERED
+  "It is gone, alone or with an ancestor."
+  REMOVED
+}
+
+"An attribute that differs between two views."
+type FieldChange {
+  "The attribute's name, or ` + "`" + `_type` + "`" + ` for the node's type."
+  name: String!
+  "Null for the forest's default locale."
+  locale: String
+  "Null if the attribute was absent."
+  before: JSON
+  "Null if the attribute is absent."
+  after: JSON
+}
+
+"Two changes that cannot both stand. Mine is the editor, edit or revert at hand, and theirs is what it is merged with."
+type Conflict {
+  "Names the conflict in a ` + "`" + `Resolution` + "`" + `. It changes when either side of the conflict does."
+  key: ID!
+  "What the sides disagree about. It says what ` + "`" + `base` + "`" + `, ` + "`" + `mine` + "`" + ` and ` + "`" + `theirs` + "`" + ` hold."
+  kind: ConflictKind!
+  "The node's identity."
+  uuid: UUID!
+  "The name of the tree that ` + "`" + `path` + "`" + ` is in."
+  tree: String!
+  "The node's path on my side or, if it has none there, on theirs."
+  path: String!
+  "For FIELD, the attribute's name, or ` + "`" + `_type` + "`" + ` for the node's type. For MOVE_MOVE, ` + "`" + `parent` + "`" + ` or ` + "`" + `name` + "`" + `."
+  field: String
+  "The attribute's locale. Null for the forest's default."
+  locale: String
+  "What both sides started from. Null for nothing."
+  base: JSON
+  "What my side has. Null for nothing."
+  mine: JSON
+  "What their side has. Null for nothing."
+  theirs: JSON
+}
+
+"What two sides disagree about."
+enum ConflictKind {
+  "Both changed one attribute, or the same or adjacent lines of a text. The values are the attribute's. Take a side, or give a value."
+  FIELD
+  "One removed a node that the other edited, moved or renamed. The values are its attributes. Take a side."
+  EDIT_DELETE
+  "They gave a node different parents or names, which are the values. Take a side, or give a new name for ` + "`" + `name` + "`" + `."
+  MOVE_MOVE
+  "One put a node under a node that the other removed. The values are its trees and paths. Take a side."
+  PARENT_DELETED
+  "They gave two siblings one name. The values are my node's trees and paths. Take a side, or give my node a new name."
+  NAME_TAKEN
+  "Their moves together would put a node below itself. The values are its trees and paths. Take a side."
+  CYCLE
+  "Both changed the forest's own settings, which belong to no node. Take a side, or give a value."
+  CONTENT_TYPES
+}
+
+"Settles one conflict, with either ` + "`" + `take` + "`" + ` or ` + "`" + `value` + "`" + `."
+input Resolution {
+  "The conflict's ` + "`" + `key` + "`" + `."
+  conflict: ID!
+  "The side whose change stands."
+  take: Side
+  "A new value or name. An explicit null is the value null, so leave this out to take a side."
+  value: JSON
+}
+
+"A side of a merge."
+enum Side {
+  "The editor's."
+  MINE
+  "That of the view that is merged into it."
+  THEIRS
+}
+
+"A subtree that was removed."
+type Deletion {
+  "The last version of its top node, for ` + "`" + `restore` + "`" + ` and ` + "`" + `Forest.nodeVersion` + "`" + `."
+  nodeID: NodeID!
+  "The top node's identity."
+  uuid: UUID!
+  "The name of the tree that it was in."
+  tree: String!
+  "The path that it had."
+  path: String!
+  "How many nodes it had, the top one included."
+  size: Int!
+  "The name of the token that removed it."
+  author: String!
+  "When it was removed."
+  time: DateTime!
+}
+
+"One step of a sync. Once a client has applied every page in order, its copy equals a fresh one."
+type SyncPage {
+  "Nodes to store, by UUID. A node is not sent again when only its ` + "`" + `path` + "`" + ` or ` + "`" + `version` + "`" + ` changes, since those follow from other nodes."
+  nodes: [Node!]!
+  "Nodes to drop, each descendant included. The client may never have had some of them."
+  removed: [UUID!]!
+  "Pass this to the next ` + "`" + `sync` + "`" + `, now or at any later time, on any server."
+  token: String!
+  "Whether another page is ready. Until it is false, the copy may not be a whole tree."
+  hasMore: Boolean!
+}
+
 "A credential. Its secret is shown once, by ` + "`" + `createToken` + "`" + `, and only a hash of it is kept."
 type Token {
   "Names the token in ` + "`" + `revokeToken` + "`" + `."
@@ -392,22 +593,69 @@ type Mutation {
   "Adds a tree to the draft branch. The payload's one node is its root. Needs the EDIT role."
   createTree("The forest's name." forest: String!, "The new tree's name." name: String!): CommitPayload!
 
-  "Commits all the edits, in order, to the draft branch, or none of them. Needs the EDIT role."
+  "Commits all the edits, in order, to the draft branch or to an editor, or none of them. Needs the EDIT role."
   edit(
     "The forest's name."
     forest: String!
     "At most 10,000. Each sees the result of those before it."
     edits: [Edit!]!
+    "The editor to write to. The default is the draft branch."
+    editor: ID
+    "The revision that the caller read. The edits are made to it, and merged three-way with whatever came after."
+    base: ID
     "Kept with the revision."
     message: String
     "Any text unique to this write. Repeating the write with the same key applies it once."
     idempotencyKey: String
   ): CommitPayload!
 
-  "Makes the published branch equal to a revision of the draft. Needs the PUBLISH role."
+  "Undoes one commit of the draft branch in a new one, and keeps what came after it. Needs the EDIT role."
+  revert(
+    "The forest's name."
+    forest: String!
+    "The commit to undo."
+    revision: ID!
+    "Any text unique to this write. Repeating the write with the same key applies it once."
+    idempotencyKey: String
+  ): CommitPayload!
+
+  "Starts an editor on the draft as it is now. It copies nothing. Needs the EDIT role."
+  openEditor("The forest's name." forest: String!, "For people to tell editors apart." name: String): EditorPayload!
+
+  "Brings the draft's changes into an editor, unless they conflict. Needs the EDIT role."
+  updateEditor("The editor's ID." editor: ID!): EditorPayload!
+
+  "Brings another view's changes into an editor, unless conflicts are left. Needs the EDIT role."
+  mergeEditor(
+    "The editor's ID."
+    editor: ID!
+    "The draft branch, which is the default, a revision of it, or another editor."
+    from: At
+    "At most 10,000. They are not remembered: if conflicts are left, send these again with the new ones."
+    resolutions: [Resolution!]
+  ): EditorPayload!
+
+  "Merges an editor's changes into the draft as one revision, unless they conflict. The editor stays open. Needs the EDIT role."
+  commitEditor(
+    "The editor's ID."
+    editor: ID!
+    "Kept with the revision."
+    message: String
+    "Any text unique to this write. Repeating the write with the same key applies it once."
+    idempotencyKey: String
+  ): CommitPayload!
+
+  "Closes an editor, and drops what it has not committed. Needs the EDIT role."
+  discardEditor("The editor's ID." editor: ID!): EditorPayload!
+
+  "Gives nodes on the published branch the content, place or absence that they have in the draft, in one step. Needs the PUBLISH role."
   publish(
     "The forest's name."
     forest: String!
+    "At most 10,000. Null, the default, is everything; an empty list is nothing."
+    nodes: [NodeRef!]
+    "Whether to publish all that is or was below the nodes too."
+    subtree: Boolean = false
     "The draft revision that was reviewed. The default is the newest."
     revision: ID
     "Any text unique to this write. Repeating the write with the same key applies it once."
@@ -530,7 +778,7 @@ input RemoveNode {
 
 "Brings a stored version back into the draft. It publishes nothing and erases nothing."
 input RestoreNode {
-  "The version, from ` + "`" + `Node.history` + "`" + ` or ` + "`" + `Forest.latest` + "`" + `."
+  "The version, from ` + "`" + `Node.history` + "`" + `, ` + "`" + `Forest.latest` + "`" + ` or ` + "`" + `Forest.deleted` + "`" + `."
   nodeID: NodeID!
   "Whether to bring back what was below it too."
   subtree: Boolean = false
@@ -542,7 +790,7 @@ input RestoreNode {
 
 "A problem that the user can mend. When a mutation has one, it has changed nothing."
 type UserError {
-  "NOT_FOUND, INVALID, NAME_TAKEN or CYCLE."
+  "NOT_FOUND, INVALID, NAME_TAKEN, CYCLE, PARENT_UNPUBLISHED or STALE_RESOLUTION."
   code: String!
   "What is wrong, for a person to read."
   message: String!
@@ -554,8 +802,20 @@ type UserError {
 type CommitPayload {
   "The new revision. Null when nothing was written."
   revision: Revision
-  "One node for each edit, as it is in that revision. Null for a removal."
+  "One node for each edit, as it is in that revision. Null for a removal, and for a node that a later edit or the merge removed."
   nodes: [Node]!
+  "If there are any, nothing was written."
+  conflicts: [Conflict!]!
+  "Empty on success."
+  userErrors: [UserError!]!
+}
+
+"The result of a mutation of an editor."
+type EditorPayload {
+  "The editor as it is now or, after ` + "`" + `discardEditor` + "`" + `, as it last was. Null with user errors."
+  editor: Editor
+  "If there are any, the editor has not changed."
+  conflicts: [Conflict!]!
   "Empty on success."
   userErrors: [UserError!]!
 }
@@ -618,6 +878,22 @@ type NodeVersionConnection {
   pageInfo: PageInfo!
 }
 
+"A page of changes."
+type ChangeConnection {
+  "The page's changes."
+  nodes: [Change!]!
+  "Where the page lies."
+  pageInfo: PageInfo!
+}
+
+"A page of removed subtrees."
+type DeletionConnection {
+  "The page's subtrees."
+  nodes: [Deletion!]!
+  "Where the page lies."
+  pageInfo: PageInfo!
+}
+
 "A page of revisions."
 type RevisionConnection {
   "The page's revisions."
@@ -633,16 +909,158 @@ var parsedSchema = gqlparser.MustLoadSchema(sources...)
 // Each function is generated once per unique object type, deduplicating the
 // switch statements that were previously inlined in every fieldContext_* function.
 
+func (ec *executionContext) childFields_Change(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "uuid":
+		return ec.fieldContext_Change_uuid(ctx, field)
+	case "kinds":
+		return ec.fieldContext_Change_kinds(ctx, field)
+	case "before":
+		return ec.fieldContext_Change_before(ctx, field)
+	case "after":
+		return ec.fieldContext_Change_after(ctx, field)
+	case "fields":
+		return ec.fieldContext_Change_fields(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Change", field.Name)
+}
+
+func (ec *executionContext) childFields_ChangeConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "nodes":
+		return ec.fieldContext_ChangeConnection_nodes(ctx, field)
+	case "pageInfo":
+		return ec.fieldContext_ChangeConnection_pageInfo(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ChangeConnection", field.Name)
+}
+
 func (ec *executionContext) childFields_CommitPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "revision":
 		return ec.fieldContext_CommitPayload_revision(ctx, field)
 	case "nodes":
 		return ec.fieldContext_CommitPayload_nodes(ctx, field)
+	case "conflicts":
+		return ec.fieldContext_CommitPayload_conflicts(ctx, field)
 	case "userErrors":
 		return ec.fieldContext_CommitPayload_userErrors(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type CommitPayload", field.Name)
+}
+
+func (ec *executionContext) childFields_Conflict(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "key":
+		return ec.fieldContext_Conflict_key(ctx, field)
+	case "kind":
+		return ec.fieldContext_Conflict_kind(ctx, field)
+	case "uuid":
+		return ec.fieldContext_Conflict_uuid(ctx, field)
+	case "tree":
+		return ec.fieldContext_Conflict_tree(ctx, field)
+	case "path":
+		return ec.fieldContext_Conflict_path(ctx, field)
+	case "field":
+		return ec.fieldContext_Conflict_field(ctx, field)
+	case "locale":
+		return ec.fieldContext_Conflict_locale(ctx, field)
+	case "base":
+		return ec.fieldContext_Conflict_base(ctx, field)
+	case "mine":
+		return ec.fieldContext_Conflict_mine(ctx, field)
+	case "theirs":
+		return ec.fieldContext_Conflict_theirs(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Conflict", field.Name)
+}
+
+func (ec *executionContext) childFields_Deletion(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "nodeID":
+		return ec.fieldContext_Deletion_nodeID(ctx, field)
+	case "uuid":
+		return ec.fieldContext_Deletion_uuid(ctx, field)
+	case "tree":
+		return ec.fieldContext_Deletion_tree(ctx, field)
+	case "path":
+		return ec.fieldContext_Deletion_path(ctx, field)
+	case "size":
+		return ec.fieldContext_Deletion_size(ctx, field)
+	case "author":
+		return ec.fieldContext_Deletion_author(ctx, field)
+	case "time":
+		return ec.fieldContext_Deletion_time(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Deletion", field.Name)
+}
+
+func (ec *executionContext) childFields_DeletionConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "nodes":
+		return ec.fieldContext_DeletionConnection_nodes(ctx, field)
+	case "pageInfo":
+		return ec.fieldContext_DeletionConnection_pageInfo(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type DeletionConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_Editor(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_Editor_id(ctx, field)
+	case "name":
+		return ec.fieldContext_Editor_name(ctx, field)
+	case "author":
+		return ec.fieldContext_Editor_author(ctx, field)
+	case "created":
+		return ec.fieldContext_Editor_created(ctx, field)
+	case "base":
+		return ec.fieldContext_Editor_base(ctx, field)
+	case "forest":
+		return ec.fieldContext_Editor_forest(ctx, field)
+	case "changes":
+		return ec.fieldContext_Editor_changes(ctx, field)
+	case "check":
+		return ec.fieldContext_Editor_check(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Editor", field.Name)
+}
+
+func (ec *executionContext) childFields_EditorCheck(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "upToDate":
+		return ec.fieldContext_EditorCheck_upToDate(ctx, field)
+	case "conflicts":
+		return ec.fieldContext_EditorCheck_conflicts(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type EditorCheck", field.Name)
+}
+
+func (ec *executionContext) childFields_EditorPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "editor":
+		return ec.fieldContext_EditorPayload_editor(ctx, field)
+	case "conflicts":
+		return ec.fieldContext_EditorPayload_conflicts(ctx, field)
+	case "userErrors":
+		return ec.fieldContext_EditorPayload_userErrors(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type EditorPayload", field.Name)
+}
+
+func (ec *executionContext) childFields_FieldChange(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_FieldChange_name(ctx, field)
+	case "locale":
+		return ec.fieldContext_FieldChange_locale(ctx, field)
+	case "before":
+		return ec.fieldContext_FieldChange_before(ctx, field)
+	case "after":
+		return ec.fieldContext_FieldChange_after(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type FieldChange", field.Name)
 }
 
 func (ec *executionContext) childFields_Forest(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -671,6 +1089,14 @@ func (ec *executionContext) childFields_Forest(ctx context.Context, field graphq
 		return ec.fieldContext_Forest_latest(ctx, field)
 	case "history":
 		return ec.fieldContext_Forest_history(ctx, field)
+	case "diff":
+		return ec.fieldContext_Forest_diff(ctx, field)
+	case "deleted":
+		return ec.fieldContext_Forest_deleted(ctx, field)
+	case "sync":
+		return ec.fieldContext_Forest_sync(ctx, field)
+	case "editors":
+		return ec.fieldContext_Forest_editors(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Forest", field.Name)
 }
@@ -701,6 +1127,8 @@ func (ec *executionContext) childFields_Node(ctx context.Context, field graphql.
 		return ec.fieldContext_Node_name(ctx, field)
 	case "path":
 		return ec.fieldContext_Node_path(ctx, field)
+	case "position":
+		return ec.fieldContext_Node_position(ctx, field)
 	case "type":
 		return ec.fieldContext_Node_type(ctx, field)
 	case "attributes":
@@ -823,6 +1251,20 @@ func (ec *executionContext) childFields_RevisionConnection(ctx context.Context, 
 	return nil, fmt.Errorf("no field named %q was found under type RevisionConnection", field.Name)
 }
 
+func (ec *executionContext) childFields_SyncPage(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "nodes":
+		return ec.fieldContext_SyncPage_nodes(ctx, field)
+	case "removed":
+		return ec.fieldContext_SyncPage_removed(ctx, field)
+	case "token":
+		return ec.fieldContext_SyncPage_token(ctx, field)
+	case "hasMore":
+		return ec.fieldContext_SyncPage_hasMore(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type SyncPage", field.Name)
+}
+
 func (ec *executionContext) childFields_Token(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "id":
@@ -861,6 +1303,8 @@ func (ec *executionContext) childFields_Tree(ctx context.Context, field graphql.
 		return ec.fieldContext_Tree_root(ctx, field)
 	case "node":
 		return ec.fieldContext_Tree_node(ctx, field)
+	case "redirect":
+		return ec.fieldContext_Tree_redirect(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Tree", field.Name)
 }

@@ -11,7 +11,12 @@ import (
 )
 
 func (nodeFields) Children(ctx context.Context, n *model.Node, first *int, after *string, last *int, before *string) (*model.NodeConnection, error) {
-	page, err := readChildren(ctx, n.Stored, window{first, after, last, before})
+	c := cursors{field: "children", owner: n.UUID()}
+	n, err := c.catchUpNode(ctx, n, after, before)
+	if n == nil {
+		return noNodes(), err
+	}
+	page, err := readChildren(ctx, c, n.Stored, window{first, after, last, before})
 	if err != nil {
 		return nil, err
 	}
@@ -21,7 +26,7 @@ func (nodeFields) Children(ctx context.Context, n *model.Node, first *int, after
 }
 
 func (versionFields) Children(ctx context.Context, v *model.NodeVersion, first *int, after *string) (*model.NodeVersionConnection, error) {
-	page, err := readChildren(ctx, v.Stored, window{first: first, after: after})
+	page, err := readChildren(ctx, cursors{field: "children", owner: v.UUID()}, v.Stored, window{first: first, after: after})
 	if err != nil {
 		return nil, err
 	}
@@ -59,8 +64,7 @@ func (w window) keys(c cursors) (r ordmap.Range, err error) {
 	return r, err
 }
 
-func readChildren(ctx context.Context, parent *tree.Node, w window) (page storedPage, err error) {
-	c := cursors{"children", parent.UUID}
+func readChildren(ctx context.Context, c cursors, parent *tree.Node, w window) (page storedPage, err error) {
 	r, err := w.keys(c)
 	if err != nil {
 		return page, err

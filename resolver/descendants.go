@@ -13,7 +13,12 @@ func (nodeFields) Descendants(ctx context.Context, n *model.Node, depth, first *
 	if depth != nil && levels < 1 {
 		return nil, fault.New(fault.BadRequest, "depth must be at least 1; leave it out for all levels")
 	}
-	page, err := readDescendants(ctx, n.Stored, levels, first, after)
+	c := cursors{field: "descendants", owner: n.UUID()}
+	n, err := c.catchUpNode(ctx, n, after)
+	if n == nil {
+		return noNodes(), err
+	}
+	page, err := readDescendants(ctx, c, n.Stored, levels, first, after)
 	if err != nil {
 		return nil, err
 	}
@@ -22,17 +27,12 @@ func (nodeFields) Descendants(ctx context.Context, n *model.Node, depth, first *
 	})
 }
 
-func readDescendants(ctx context.Context, top *tree.Node, levels int, first *int, after *string) (page storedPage, err error) {
+func readDescendants(ctx context.Context, c cursors, top *tree.Node, levels int, first *int, after *string) (page storedPage, err error) {
 	size, err := pageSize("first", first)
 	if err != nil {
 		return page, err
 	}
-	c := cursors{"descendants", top.UUID}
-	key, err := c.read(after)
-	if err != nil {
-		return page, err
-	}
-	trail, err := tree.ParseTrail(key)
+	trail, err := c.readTrail(after)
 	if err != nil {
 		return page, err
 	}

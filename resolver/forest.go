@@ -41,6 +41,11 @@ func (treeFields) Node(ctx context.Context, t *model.Tree, path string) (*model.
 	return t.Root.Forest.Place(node), counted(t.Root.Forest, err)
 }
 
+func (treeFields) Redirect(ctx context.Context, t *model.Tree, path string) (*model.Node, error) {
+	node, err := t.Root.Stored.Redirect(ctx, path)
+	return t.Root.Forest.Place(node), counted(t.Root.Forest, err)
+}
+
 // counted counts a lookup of one node that gave err.
 func counted(f *model.Forest, err error) error {
 	if err != nil {

@@ -29,7 +29,7 @@ func readHistory[T any](
 }
 
 func (nodeFields) History(ctx context.Context, n *model.Node, first *int, after *string) (*model.NodeVersionConnection, error) {
-	page, err := readHistory(cursors{"history", n.UUID()}, first, after,
+	page, err := readHistory(cursors{field: "history", owner: n.UUID()}, first, after,
 		func(version *tree.Node) store.Hash { return version.Version },
 		func(after store.Hash, limit int) ([]*tree.Node, error) {
 			return n.Forest.View.NodeHistory(ctx, n.Stored, after, limit)
@@ -41,7 +41,12 @@ func (nodeFields) History(ctx context.Context, n *model.Node, first *int, after 
 }
 
 func (forestFields) History(ctx context.Context, f *model.Forest, first *int, after *string) (*model.RevisionConnection, error) {
-	page, err := readHistory(cursors{"history", f.View.ID}, first, after,
+	c := cursors{field: "history", owner: f.View.ID}
+	f, err := c.catchUp(ctx, f, after)
+	if err != nil {
+		return nil, err
+	}
+	page, err := readHistory(c, first, after,
 		func(revision model.Revision) store.Hash { return revision.Stored.ID },
 		func(after store.Hash, limit int) ([]model.Revision, error) {
 			stored, err := f.View.History(ctx, after, limit)

@@ -43,9 +43,10 @@ func needsRecords(selections ast.SelectionSet) bool {
 			return needsRecords(selection.Definition.SelectionSet)
 		case *ast.Field:
 			switch selection.Name {
-			case "nodes", "edges", "node", "root":
+			case "nodes", "edges", "node", "root", "before", "after":
 				return needsRecords(selection.SelectionSet)
-			case "__typename", "id", "uuid", "version", "nodeID", "name", "path", "tree", "parent", "ancestors", "cursor", "pageInfo", "totalCount":
+			case "__typename", "id", "uuid", "version", "nodeID", "name", "path", "position", "tree", "parent", "ancestors", "cursor", "pageInfo", "totalCount",
+				"kinds", "removed", "token", "hasMore":
 				return false
 			}
 		}
@@ -60,6 +61,11 @@ func nodeConnection(ctx context.Context, f *model.Forest, page storedPage, count
 	nodes, err := listOf(ctx, f, page.Nodes, asNode)
 	cursor := func(n model.Node) string { return page.Cursor(n.Stored) }
 	return &model.NodeConnection{Page: retyped(page, nodes, cursor), Count: count}, err
+}
+
+// noNodes is the list below a node that is gone.
+func noNodes() *model.NodeConnection {
+	return &model.NodeConnection{Count: func(context.Context) (int, error) { return 0, nil }}
 }
 
 func versionConnection(ctx context.Context, f *model.Forest, page storedPage) (*model.NodeVersionConnection, error) {

@@ -35,24 +35,52 @@ func (mutation) CreateTree(ctx context.Context, forestName, name string) (*model
 	})
 }
 
-func (mutation) Edit(ctx context.Context, forestName string, inputs []model.Edit, message, key *string) (*model.CommitPayload, error) {
+func (mutation) Edit(ctx context.Context, forestName string, inputs []model.Edit, editor, base, message, key *string) (*model.CommitPayload, error) {
 	return commit(ctx, func(session *forest.Session) (*forest.Result, error) {
-		edits, err := convertEach("edits", inputs, editOf)
-		if err != nil {
+		request := forest.EditRequest{Forest: forestName, Message: valueOf(message), Key: valueOf(key)}
+		var err error
+		if request.Edits, err = convertEach("edits", inputs, editOf); err != nil {
 			return nil, err
 		}
-		return session.Edit(ctx, forest.EditRequest{Forest: forestName, Edits: edits, Message: valueOf(message), Key: valueOf(key)})
+		if request.Editor, err = editorID(editor); err != nil {
+			return nil, fault.At(err, "editor")
+		}
+		if request.Base, err = revisionID(base); err != nil {
+			return nil, fault.At(err, "base")
+		}
+		return session.Edit(ctx, request)
 	})
 }
 
-func (mutation) Publish(ctx context.Context, forestName string, revision, key *string) (*model.CommitPayload, error) {
+func (mutation) Revert(ctx context.Context, forestName, revision string, key *string) (*model.CommitPayload, error) {
 	return commit(ctx, func(session *forest.Session) (*forest.Result, error) {
-		reviewed, err := revisionID(revision)
+		undone, err := revisionID(&revision)
 		if err != nil {
 			return nil, fault.At(err, "revision")
 		}
-		return session.Publish(ctx, forest.PublishRequest{Forest: forestName, Revision: reviewed, Key: valueOf(key)})
+		return session.Revert(ctx, forestName, undone, valueOf(key))
 	})
+}
+
+func (mutation) Publish(ctx context.Context, forestName string, nodes []model.NodeRef, subtree *bool, revision, key *string) (*model.CommitPayload, error) {
+	return commit(ctx, func(session *forest.Session) (*forest.Result, error) {
+		request, err := publishRequest(forestName, nodes, subtree, revision, key)
+		if err != nil {
+			return nil, err
+		}
+		return session.Publish(ctx, request)
+	})
+}
+
+func publishRequest(forestName string, nodes []model.NodeRef, subtree *bool, revision, key *string) (request forest.PublishRequest, err error) {
+	request = forest.PublishRequest{Forest: forestName, Subtree: valueOf(subtree), Key: valueOf(key)}
+	if nodes != nil { // null is everything, and an empty list is nothing
+		if request.Nodes, err = convertEach("nodes", nodes, refOf); err != nil {
+			return request, err
+		}
+	}
+	request.Revision, err = revisionID(revision)
+	return request, fault.At(err, "revision")
 }
 
 func (mutation) Unpublish(ctx context.Context, forestName string, nodes []model.NodeRef, key *string) (*model.CommitPayload, error) {
@@ -71,7 +99,7 @@ func commit(ctx context.Context, write func(*forest.Session) (*forest.Result, er
 		problems, err := userErrors(err)
 		return &model.CommitPayload{UserErrors: problems}, err
 	}
-	payload := &model.CommitPayload{Forest: model.NewForest(ctx, result.View), Changed: result.Nodes}
+	payload := &model.CommitPayload{Forest: model.NewForest(ctx, result.View), Changed: result.Nodes, Conflicts: model.NewConflicts(result.Conflicts)}
 	if result.Revision != nil {
 		payload.Revision = &model.Revision{Forest: payload.Forest, Stored: result.Revision}
 	}

@@ -1,15 +1,18 @@
 package resolver
 
 import (
+	"bytes"
+	"context"
 	"encoding/base64"
 	"encoding/binary"
 	"hash/crc32"
-	"strings"
 
 	"github.com/google/uuid"
 
+	"treecms/graph/model"
 	"treecms/internal/fault"
 	"treecms/internal/forest"
+	"treecms/internal/tree"
 	"treecms/store"
 )
 
@@ -38,6 +41,40 @@ func cut[T any](items []T, size int) ([]T, bool) {
 type cursors struct {
 	field string
 	owner uuid.UUID
+	seq   uint64 // of the published revision that the list is read from, or 0 in another view
+}
+
+// catchUp returns the view to read a page from, and marks new cursors with it. That is f, unless one of the given
+// cursors came from a server that had seen a later publish: a client that pages never goes backwards.
+func (c *cursors) catchUp(ctx context.Context, f *model.Forest, given ...*string) (*model.Forest, error) {
+	if f.View.At != (forest.At{}) {
+		return f, nil
+	}
+	for _, cursor := range given {
+		seq, _, err := c.parse(cursor)
+		if err != nil {
+			return nil, err
+		}
+		view, err := f.View.AtLeast(ctx, seq)
+		if err != nil {
+			return nil, err
+		} else if view != f.View {
+			f = model.NewForest(ctx, view)
+		}
+	}
+	c.seq = f.View.Seq()
+	return f, nil
+}
+
+// catchUpNode is catchUp for a list below a node. It returns nil if the node is no longer published.
+func (c *cursors) catchUpNode(ctx context.Context, n *model.Node, given ...*string) (*model.Node, error) {
+	f, err := c.catchUp(ctx, n.Forest, given...)
+	if err != nil {
+		return nil, err
+	} else if f == n.Forest {
+		return n, nil
+	}
+	return forestFields{}.Node(ctx, f, n.UUID())
 }
 
 func (c cursors) mark() string {
@@ -45,20 +82,35 @@ func (c cursors) mark() string {
 }
 
 func (c cursors) write(key string) string {
-	return base64.RawURLEncoding.EncodeToString([]byte(c.mark() + key))
+	return base64.RawURLEncoding.EncodeToString(append(binary.AppendUvarint([]byte(c.mark()), c.seq), key...))
 }
 
 // read returns "" if there is no cursor.
 func (c cursors) read(cursor *string) (string, error) {
+	_, key, err := c.parse(cursor)
+	return key, err
+}
+
+func (c cursors) parse(cursor *string) (seq uint64, key string, err error) {
 	if cursor == nil {
-		return "", nil
+		return 0, "", nil
 	}
 	raw, err := base64.RawURLEncoding.DecodeString(*cursor)
-	key, marked := strings.CutPrefix(string(raw), c.mark())
-	if err != nil || !marked || key == "" {
-		return "", errCursor()
+	rest, marked := bytes.CutPrefix(raw, []byte(c.mark()))
+	seq, width := binary.Uvarint(rest)
+	if err != nil || !marked || width <= 0 || width == len(rest) {
+		return 0, "", errCursor()
 	}
-	return key, nil
+	return seq, string(rest[width:]), nil
+}
+
+// readTrail returns no trail if there is no cursor.
+func (c cursors) readTrail(cursor *string) (tree.Trail, error) {
+	key, err := c.read(cursor)
+	if err != nil {
+		return nil, err
+	}
+	return tree.ParseTrail(key)
 }
 
 func (c cursors) writeHash(hash store.Hash) string { return c.write(string(hash[:])) }

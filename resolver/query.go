@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/99designs/gqlgen/graphql"
+	"github.com/google/uuid"
 	"golang.org/x/sync/errgroup"
 
 	"treecms/graph/model"
@@ -60,13 +61,15 @@ func (query) Node(ctx context.Context, id string) (*model.Node, error) {
 		return nil, err
 	}
 	f, err := open(ctx, address.Forest, address.At, address.Locale)
-	if f == nil {
+	if address.At.Editor != uuid.Nil && fault.Is(err, fault.NotFound) {
+		return nil, nil // it went with its editor
+	} else if f == nil {
 		return nil, err
 	}
 	return forestFields{}.Node(ctx, f, address.UUID)
 }
 
-// open returns nil for a branch of a forest that is not there. A missing revision is an error, which says so.
+// open returns nil for a branch of a forest that is not there. A missing revision or editor is an error, which says so.
 func open(ctx context.Context, name string, at forest.At, locale string) (*model.Forest, error) {
 	view, err := sessionOf(ctx).View(ctx, name, at, locale)
 	switch {
@@ -86,8 +89,20 @@ func atOf(input model.At) (at forest.At, err error) {
 	if at.Time = valueOf(input.Time); input.Time != nil && at.Time.IsZero() {
 		return at, fault.New(fault.NotFound, "no revision is as early as the year 1")
 	}
+	if at.Editor, err = editorID(input.Editor); err != nil {
+		return at, err
+	}
 	at.Revision, err = revisionID(input.Revision)
 	return at, err
+}
+
+// editorID returns the nil UUID, which stands for no editor, only if no ID is given.
+func editorID(id *string) (uuid.UUID, error) {
+	parsed, err := uuid.Parse(valueOf(id))
+	if id != nil && (err != nil || parsed == uuid.Nil) {
+		return uuid.Nil, fault.New(fault.NotFound, "there is no open editor %.100q", *id)
+	}
+	return parsed, nil
 }
 
 // revisionID returns the zero hash, which stands for a default, only if no ID is given.

@@ -39,6 +39,7 @@ func (root) Tree() graph.TreeResolver                   { return treeFields{} }
 func (root) Node() graph.NodeResolver                   { return nodeFields{} }
 func (root) NodeVersion() graph.NodeVersionResolver     { return versionFields{} }
 func (root) Revision() graph.RevisionResolver           { return revisionFields{} }
+func (root) Editor() graph.EditorResolver               { return editorFields{} }
 func (root) CommitPayload() graph.CommitPayloadResolver { return commitFields{} }
 
 // valueOf returns an optional argument, or the zero value if it is absent or null.

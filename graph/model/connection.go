@@ -30,6 +30,12 @@ type NodeVersionConnection struct{ Page[NodeVersion] }
 // RevisionConnection is a page of revisions.
 type RevisionConnection struct{ Page[Revision] }
 
+// ChangeConnection is a page of changes.
+type ChangeConnection struct{ Page[Change] }
+
+// DeletionConnection is a page of removed subtrees.
+type DeletionConnection struct{ Page[Deletion] }
+
 // NodeConnection is a page of nodes.
 type NodeConnection struct {
 	Page[Node]

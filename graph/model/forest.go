@@ -28,14 +28,18 @@ type Forest struct {
 const (
 	publishedView = "published"
 	draftView     = "draft"
+	editorView    = "editor:" // and its ID
 )
 
 // NewForest returns a view for the request that ctx belongs to.
 func NewForest(ctx context.Context, view *forest.View) *Forest {
 	name := publishedView
-	if !view.At.Revision.IsZero() {
+	switch {
+	case view.At.Editor != uuid.Nil:
+		name = editorView + view.At.Editor.String()
+	case !view.At.Revision.IsZero():
 		name = view.At.Revision.String()
-	} else if view.At.Branch == forest.Draft {
+	case view.At.Branch == forest.Draft:
 		name = draftView
 	}
 	return &Forest{ID: view.Name + "/" + name + "/" + view.Locale, View: view, request: ctx}
@@ -55,10 +59,13 @@ func ParseAddress(id string) (Address, error) {
 	view, rest, _ := strings.Cut(rest, "/")
 	locale, node, _ := strings.Cut(rest, "/")
 	address, known := Address{Forest: name, Locale: locale}, true
-	switch view {
-	case publishedView:
-	case draftView:
+	switch editor, inEditor := strings.CutPrefix(view, editorView); {
+	case view == publishedView:
+	case view == draftView:
 		address.At.Branch = forest.Draft
+	case inEditor:
+		address.At.Editor, _ = uuid.Parse(editor)
+		known = address.At.Editor != uuid.Nil
 	default:
 		address.At.Revision, _ = store.ParseHash(view)
 		known = !address.At.Revision.IsZero()
@@ -99,6 +106,7 @@ type CommitPayload struct {
 	Forest     *Forest
 	Revision   *Revision
 	Changed    []uuid.UUID
+	Conflicts  []Conflict
 	UserErrors []UserError
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 	"treecms/internal/tree"
 
+	"github.com/99designs/gqlgen/graphql"
 	"github.com/google/uuid"
 )
 
@@ -36,6 +37,8 @@ type AddNode struct {
 type At struct {
 	// The newest revision of a branch.
 	Branch *Branch `json:"branch,omitempty"`
+	// The open editor with this ID.
+	Editor *string `json:"editor,omitempty"`
 	// The revision with this ID.
 	Revision *string `json:"revision,omitempty"`
 	// The draft branch as it was at this time.
@@ -104,9 +107,19 @@ type RemoveNode struct {
 	Node *NodeRef `json:"node"`
 }
 
+// Settles one conflict, with either `take` or `value`.
+type Resolution struct {
+	// The conflict's `key`.
+	Conflict string `json:"conflict"`
+	// The side whose change stands.
+	Take *Side `json:"take,omitempty"`
+	// A new value or name. An explicit null is the value null, so leave this out to take a side.
+	Value graphql.Omittable[any] `json:"value,omitempty"`
+}
+
 // Brings a stored version back into the draft. It publishes nothing and erases nothing.
 type RestoreNode struct {
-	// The version, from `Node.history` or `Forest.latest`.
+	// The version, from `Node.history`, `Forest.latest` or `Forest.deleted`.
 	NodeID tree.ID `json:"nodeID"`
 	// Whether to bring back what was below it too.
 	Subtree *bool `json:"subtree,omitempty"`
@@ -195,6 +208,121 @@ func (e *Branch) UnmarshalGQL(v any) error {
 }
 
 func (e Branch) MarshalGQL(w io.Writer) {
+	_, _ = fmt.Fprint(w, strconv.Quote(e.String()))
+}
+
+// A way in which a node differs.
+type ChangeKind string
+
+const (
+	// It is new.
+	ChangeKindAdded ChangeKind = "ADDED"
+	// Its type or attributes differ.
+	ChangeKindUpdated ChangeKind = "UPDATED"
+	// It has another parent.
+	ChangeKindMoved ChangeKind = "MOVED"
+	// It has another name.
+	ChangeKindRenamed ChangeKind = "RENAMED"
+	// It has another position under the same parent.
+	ChangeKindReordered ChangeKind = "REORDERED"
+	// It is gone, alone or with an ancestor.
+	ChangeKindRemoved ChangeKind = "REMOVED"
+)
+
+var AllChangeKind = []ChangeKind{
+	ChangeKindAdded,
+	ChangeKindUpdated,
+	ChangeKindMoved,
+	ChangeKindRenamed,
+	ChangeKindReordered,
+	ChangeKindRemoved,
+}
+
+func (e ChangeKind) IsValid() bool {
+	switch e {
+	case ChangeKindAdded, ChangeKindUpdated, ChangeKindMoved, ChangeKindRenamed, ChangeKindReordered, ChangeKindRemoved:
+		return true
+	}
+	return false
+}
+
+func (e ChangeKind) String() string {
+	return string(e)
+}
+
+func (e *ChangeKind) UnmarshalGQL(v any) error {
+	str, ok := v.(string)
+	if !ok {
+		return fmt.Errorf("enums must be strings")
+	}
+
+	*e = ChangeKind(str)
+	if !e.IsValid() {
+		return fmt.Errorf("%s is not a valid ChangeKind", str)
+	}
+	return nil
+}
+
+func (e ChangeKind) MarshalGQL(w io.Writer) {
+	_, _ = fmt.Fprint(w, strconv.Quote(e.String()))
+}
+
+// What two sides disagree about.
+type ConflictKind string
+
+const (
+	// Both changed one attribute, or the same or adjacent lines of a text. The values are the attribute's. Take a side, or give a value.
+	ConflictKindField ConflictKind = "FIELD"
+	// One removed a node that the other edited, moved or renamed. The values are its attributes. Take a side.
+	ConflictKindEditDelete ConflictKind = "EDIT_DELETE"
+	// They gave a node different parents or names, which are the values. Take a side, or give a new name for `name`.
+	ConflictKindMoveMove ConflictKind = "MOVE_MOVE"
+	// One put a node under a node that the other removed. The values are its trees and paths. Take a side.
+	ConflictKindParentDeleted ConflictKind = "PARENT_DELETED"
+	// They gave two siblings one name. The values are my node's trees and paths. Take a side, or give my node a new name.
+	ConflictKindNameTaken ConflictKind = "NAME_TAKEN"
+	// Their moves together would put a node below itself. The values are its trees and paths. Take a side.
+	ConflictKindCycle ConflictKind = "CYCLE"
+	// Both changed the forest's own settings, which belong to no node. Take a side, or give a value.
+	ConflictKindContentTypes ConflictKind = "CONTENT_TYPES"
+)
+
+var AllConflictKind = []ConflictKind{
+	ConflictKindField,
+	ConflictKindEditDelete,
+	ConflictKindMoveMove,
+	ConflictKindParentDeleted,
+	ConflictKindNameTaken,
+	ConflictKindCycle,
+	ConflictKindContentTypes,
+}
+
+func (e ConflictKind) IsValid() bool {
+	switch e {
+	case ConflictKindField, ConflictKindEditDelete, ConflictKindMoveMove, ConflictKindParentDeleted, ConflictKindNameTaken, ConflictKindCycle, ConflictKindContentTypes:
+		return true
+	}
+	return false
+}
+
+func (e ConflictKind) String() string {
+	return string(e)
+}
+
+func (e *ConflictKind) UnmarshalGQL(v any) error {
+	str, ok := v.(string)
+	if !ok {
+		return fmt.Errorf("enums must be strings")
+	}
+
+	*e = ConflictKind(str)
+	if !e.IsValid() {
+		return fmt.Errorf("%s is not a valid ConflictKind", str)
+	}
+	return nil
+}
+
+func (e ConflictKind) MarshalGQL(w io.Writer) {
 	_, _ = fmt.Fprint(w, strconv.Quote(e.String()))
 }
 
@@ -295,5 +423,49 @@ func (e *Role) UnmarshalGQL(v any) error {
 }
 
 func (e Role) MarshalGQL(w io.Writer) {
+	_, _ = fmt.Fprint(w, strconv.Quote(e.String()))
+}
+
+// A side of a merge.
+type Side string
+
+const (
+	// The editor's.
+	SideMine Side = "MINE"
+	// That of the view that is merged into it.
+	SideTheirs Side = "THEIRS"
+)
+
+var AllSide = []Side{
+	SideMine,
+	SideTheirs,
+}
+
+func (e Side) IsValid() bool {
+	switch e {
+	case SideMine, SideTheirs:
+		return true
+	}
+	return false
+}
+
+func (e Side) String() string {
+	return string(e)
+}
+
+func (e *Side) UnmarshalGQL(v any) error {
+	str, ok := v.(string)
+	if !ok {
+		return fmt.Errorf("enums must be strings")
+	}
+
+	*e = Side(str)
+	if !e.IsValid() {
+		return fmt.Errorf("%s is not a valid Side", str)
+	}
+	return nil
+}
+
+func (e Side) MarshalGQL(w io.Writer) {
 	_, _ = fmt.Fprint(w, strconv.Quote(e.String()))
 }

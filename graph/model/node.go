@@ -1,6 +1,7 @@
 package model
 
 import (
+	"encoding/hex"
 	"encoding/json"
 	"time"
 
@@ -74,15 +75,20 @@ func (n *Node) Name() string { return n.Stored.Name }
 
 func (n *Node) Path() string { return n.Stored.Path() }
 
+func (n *Node) Position() string { return hex.EncodeToString([]byte(n.Stored.Key())) }
+
 func (n *Node) Parent() *Node { return n.Forest.Place(n.Stored.Parent()) }
 
 func (n *Node) Tree() *Tree { return &Tree{*n.Forest.Place(n.Stored.Tree())} }
 
 func (n *Node) Attribute(name string) (json.RawMessage, error) {
-	return fromContent(&n.NodeVersion, func(c *tree.Content) json.RawMessage {
-		if value := c.Get(name, n.Forest.View.Chain); value != "" {
-			return json.RawMessage(value)
-		}
+	return fromContent(&n.NodeVersion, func(c *tree.Content) json.RawMessage { return jsonOrNull(c.Get(name, n.Forest.View.Chain)) })
+}
+
+// jsonOrNull returns stored JSON, or nil for "", which stands for no value.
+func jsonOrNull(text string) json.RawMessage {
+	if text == "" {
 		return nil
-	})
+	}
+	return json.RawMessage(text)
 }
