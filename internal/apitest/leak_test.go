@@ -24,14 +24,17 @@ type route struct {
 // Every route selects all of its result, so a new field that joins a fragment is tried by every way in.
 const fragments = `
 fragment Info on PageInfo { hasNextPage hasPreviousPage startCursor endCursor }
-fragment Own on Node { id uuid version nodeID number name path type status attributes attribute(name: "title") }
+fragment Own on Node { id uuid version nodeID number name path position type status attributes attribute(name: "title") }
 fragment Near on Node { ...Own tree { id name root { ...Own } } parent { ...Own } ancestors { ...Own }
 	children { totalCount nodes { ...Own } edges { cursor node { ...Own } } pageInfo { ...Info } }
 	descendants { totalCount nodes { ...Own } pageInfo { ...Info } } }
 fragment Stored on NodeVersion { nodeID uuid version number type attributes author time }
 fragment Version on NodeVersion { ...Stored children { nodes { ...Stored } pageInfo { ...Info } } }
 fragment Rev on Revision { id time author message }
-fragment All on Forest { id name public locale locales revision { ...Rev } trees { root { ...Near } } }`
+fragment All on Forest { id name public locale locales revision { ...Rev } trees { root { ...Near } } }
+fragment Diff on ChangeConnection { nodes { uuid kinds before { ...Own } after { ...Own } fields { name locale before after } } pageInfo { ...Info } }
+fragment Clash on Conflict { key kind uuid tree path field locale base mine theirs }
+fragment Private on Editor { id name author created base { ...Rev } forest { ...All } changes { ...Diff } check { upToDate conflicts { ...Clash } } }`
 
 func inForest(at, fields string) string {
 	return fmt.Sprintf(`{ forest(name: "$FOREST", at: %s) { %s } }`, at, fields)
@@ -76,6 +79,20 @@ var routes = []route{
 	{`{ node(id: "$LIVE_ID") { ...Near } }`, "live-text"},
 	{`{ node(id: "$DRAFT_ID") { ...Near } }`, "draft-text"},
 	{`{ node(id: "$OLD_ID") { ...Near } }`, "old-text"},
+	{`{ node(id: "$EDITOR_NODE") { ...Near } }`, "editor-text"},
+	{`{ editor(id: "$EDITOR") { ...Private } }`, "editor-text"},
+	{inForest(`{editor: "$EDITOR"}`, "...All"), "editor-text"},
+	{inForest(Published, "editors { ...Private }"), "editor-text"},
+	{inForest(Published, `diff(from: {editor: "$EDITOR"}) { ...Diff }`), "editor-text"},
+	{inForest(Published, "diff(from: "+Draft+") { ...Diff }"), "draft-text"},
+	{inForest(Published, `diff(from: {revision: "$OLD_PUBLISHED"}) { ...Diff }`), "withdrawn-text"},
+	{inForest(Published, "deleted { nodes { path author } }"), ""},
+	{inForest(Draft, "deleted { nodes { nodeID uuid tree path size author time } pageInfo { ...Info } }"), "author-name"},
+	{inForest(Published, "sync { nodes { ...Near } removed token hasMore }"), "live-text"},
+	{inForest(Published, `sync(token: "$OLD_SYNC") { nodes { ...Near } }`), "live-text"},
+	{inForest(Published, `sync(token: "$DRAFT_SYNC") { nodes { ...Near } removed }`), ""},
+	{inForest(Published, `tree(name: "site") { redirect(path: "/withdrawn-name") { ...Near } }`), ""},
+	{inForest(Published, `tree(name: "site") { redirect(path: "/new-name") { ...Near } }`), ""},
 	{`{ tokens { id name role forest expires } }`, "author-name"},
 }
 
@@ -107,7 +124,10 @@ func newFixture(s *Server, name string, public bool) fixture {
 
 	oldRevision := edit(Add("/page", title("old")), Add("/withdrawn-name", title("withdrawn")))
 	site.Publish()
-	oldPublished := site.Revision(Published)
+	oldPublished, oldSync := site.Revision(Published), site.Forest(Published, "sync { token }").String("sync.token")
+	editor := openEditor(site, Set("/page", title("editor")))
+	edit(Add("/new-name", title("new")))
+	edit(Remove("/new-name"))
 	edit(Set("/page", title("live")))
 	site.Publish()
 	site.Unpublish("/withdrawn-name").OK()
@@ -127,15 +147,24 @@ func newFixture(s *Server, name string, public bool) fixture {
 			"$LIVE_VERSION", live.String("nodeID"), "$DRAFT_VERSION", draft.String("nodeID"), "$OLD_VERSION", old.String("nodeID"),
 			"$LIVE_ID", live.String("id"), "$DRAFT_ID", draft.String("id"), "$OLD_ID", old.String("id"), "$DRAFT_ROOT", root.String("nodeID"),
 			"$CHILD_CURSOR", root.String("children.pageInfo.endCursor"), "$DESCENDANT_CURSOR", root.String("descendants.pageInfo.endCursor"),
+			"$EDITOR_NODE", site.Node(fmt.Sprintf("{editor: %q}", editor), "/page", "id").String("id"), "$EDITOR", editor,
+			"$OLD_SYNC", oldSync, "$DRAFT_SYNC", site.Forest(Draft, "sync { token }").String("sync.token"),
 			"$VERSION_CURSOR", draft.String("history.pageInfo.endCursor"),
 			"$HISTORY_CURSOR", site.Forest(Draft, "history(first: 1) { pageInfo { endCursor } }").String("history.pageInfo.endCursor"),
 		),
 		preview: []string{
 			name + "-old-text", name + "-draft-text", name + "-new-text", name + "-withdrawn-text", name + "-author-name", name + "-commit-message",
-			added, withdrawn, oldRevision, oldPublished, site.Revision(Draft), old.String("version"), draft.String("version"), root.String("version"),
+			name + "-editor-text", editor, added, withdrawn, oldRevision, oldPublished, site.Revision(Draft), old.String("version"), draft.String("version"), root.String("version"),
 		},
 		read: []string{name, live.String("uuid"), site.Revision(Published)},
 	}
+}
+
+// openEditor returns the ID of a new editor that holds one edit.
+func openEditor(site Site, edit string) string {
+	id := site.Do(fmt.Sprintf("mutation { openEditor(forest: %q) { editor { id } } }", site.Name)).String("openEditor.editor.id")
+	site.Do(site.EditMutation(fmt.Sprintf("editor: %q", id), edit))
+	return id
 }
 
 var roles = []string{"READ", "PREVIEW", "EDIT", "PUBLISH", "ADMIN"}

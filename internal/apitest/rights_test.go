@@ -12,15 +12,23 @@ import (
 
 const (
 	problems   = "userErrors { code message path }"
-	commitDone = "{ revision { ...Rev } nodes { ...Own } " + problems + " }"
+	commitDone = "{ revision { ...Rev } nodes { ...Own } conflicts { ...Clash } " + problems + " }"
+	editorDone = "{ editor { id } conflicts { ...Clash } " + problems + " }"
 )
 
 // writes has every mutation, with the role that it needs on the forest, or on all if forest is empty.
-// $N is different each time, and $TOKEN is the ID of a new token of the forest.
+// $N is different each time, $TOKEN and $EDITOR are new ones of the forest, and $REVISION is its last commit.
 var writes = []struct{ role, forest, query string }{
 	{"ADMIN", "", `mutation { createForest(name: "f$N") { forest { name } ` + problems + ` } }`},
 	{"EDIT", "f", `mutation { createTree(forest: "f", name: "t$N") ` + commitDone + ` }`},
 	{"EDIT", "f", `mutation { edit(forest: "f", edits: [` + Add("/p$N", "{}") + `]) ` + commitDone + ` }`},
+	{"EDIT", "f", `mutation { edit(forest: "f", editor: "$EDITOR", edits: [` + Add("/p$N", "{}") + `]) ` + commitDone + ` }`},
+	{"EDIT", "f", `mutation { revert(forest: "f", revision: "$REVISION") ` + commitDone + ` }`},
+	{"EDIT", "f", `mutation { openEditor(forest: "f") ` + editorDone + ` }`},
+	{"EDIT", "f", `mutation { updateEditor(editor: "$EDITOR") ` + editorDone + ` }`},
+	{"EDIT", "f", `mutation { mergeEditor(editor: "$EDITOR") ` + editorDone + ` }`},
+	{"EDIT", "f", `mutation { commitEditor(editor: "$EDITOR") ` + commitDone + ` }`},
+	{"EDIT", "f", `mutation { discardEditor(editor: "$EDITOR") ` + editorDone + ` }`},
 	{"PUBLISH", "f", `mutation { publish(forest: "f") ` + commitDone + ` }`},
 	{"PUBLISH", "f", `mutation { unpublish(forest: "f", nodes: [` + Ref("/page") + `]) ` + commitDone + ` }`},
 	{"ADMIN", "f", `mutation { createToken(name: "t$N", role: READ, forest: "f") { id secret ` + problems + ` } }`},
@@ -33,20 +41,24 @@ func TestEachWriteNeedsItsRole(t *testing.T) {
 		site := s.Admin.NewSite("f", "/page")
 		s.Admin.NewSite("other")
 		all, n := callers(s, "f", "other"), 0
+		var editor, revision string
 		state := func() string {
-			return site.Do(`{ forests { name revision { id } } tokens { id } forest(name: "f", at: {branch: DRAFT}) { revision { id } } }`).Body
+			return site.Do(`query($e: ID!) { forests { name revision { id } } tokens { id } editor(id: $e) { forest { revision { id } } }
+				forest(name: "f", at: {branch: DRAFT}) { revision { id } editors { id } } }`, Vars{"e": editor}).Body
 		}
 		for _, w := range writes {
 			var token string
 			for _, c := range all {
 				if token == "" { // a write has landed: give the next something to change
 					site.Publish()
-					site.Edit(Set("/page", fmt.Sprintf("{n: %d}", n))).OK()
+					editor = openEditor(site, Set("/page", fmt.Sprintf("{inEditor: %d}", n)))
+					revision = site.Edit(Set("/page", fmt.Sprintf("{n: %d}", n))).OK().String("edit.revision.id")
 					token = site.Do(`mutation { createToken(name: "spare", role: READ, forest: "f") { id } }`).String("createToken.id")
 				}
 				n++
 				before := state()
-				response := c.Send(withFragments(strings.NewReplacer("$N", fmt.Sprint(n), "$TOKEN", token).Replace(w.query)))
+				values := strings.NewReplacer("$N", fmt.Sprint(n), "$TOKEN", token, "$EDITOR", editor, "$REVISION", revision)
+				response := c.Send(withFragments(values.Replace(w.query)))
 				allowed, codes, changed := c.has(w.role, w.forest), response.Codes(), state() != before
 				refused := len(codes) == 1 && slices.Contains([]string{"UNAUTHENTICATED", "FORBIDDEN", "NOT_FOUND"}, codes[0])
 				if changed != allowed || allowed && len(codes) > 0 || !allowed && !refused {
