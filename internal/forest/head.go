@@ -42,6 +42,7 @@ type head struct {
 	polling atomic.Pointer[poll]
 	queue   queue
 	latest  latestTable
+	feed    feed
 }
 
 // sighting says that the head was at a revision at some moment after a time.
@@ -153,6 +154,9 @@ func (h *head) observe(revision *Revision, since time.Time) *Revision {
 			}
 		}
 		if h.seen.CompareAndSwap(old, new(next)) {
+			if old != nil && old.revision != next.revision {
+				h.feed.nudge()
+			}
 			return next.revision
 		}
 	}

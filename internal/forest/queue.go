@@ -246,8 +246,7 @@ func (h *head) settle(ctx context.Context, from, to *Revision) error {
 
 // acknowledge answers a batch's jobs when all that they promise holds on every server.
 func (h *head) acknowledge(ctx context.Context, jobs []*job, from, to *Revision) {
-	// The extra hundredth allows for clocks that run at different rates.
-	if h.lease > 0 && !sleep(ctx, h.lease+h.lease/100) {
+	if !h.outlastLease(ctx) {
 		for _, j := range jobs {
 			j.outcome, j.err = outcome{}, errUnknown(ctx.Err())
 		}

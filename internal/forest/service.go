@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"treecms/internal/webhook"
 	"treecms/store"
 	"treecms/store/cache"
 	"treecms/store/loader"
@@ -39,6 +40,7 @@ type Service struct {
 	catalog   *head
 	decoded   atomic.Pointer[catalog]
 	schemas   schemaCache
+	sender    atomic.Pointer[webhook.Sender] // nil until StartBackground
 	lifetime  context.Context
 	stop      context.CancelFunc
 	closing   sync.RWMutex

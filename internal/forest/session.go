@@ -46,12 +46,17 @@ func (s *Service) Session(ctx context.Context, secret string) (*Session, error) 
 		return session, err
 	}
 	id, hash := auth.Digest(secret)
-	if session.token, err = tokens.cached(ctx, session.catalog.Load(), id); err != nil {
+	if err := session.authenticate(ctx, id, hash); err != nil {
 		return nil, err
-	} else if !session.token.Accepts(hash, time.Now()) {
-		return nil, fault.New(fault.Unauthenticated, "the token is unknown, revoked or expired")
 	}
 	return session, nil
+}
+
+func (s *Session) authenticate(ctx context.Context, id, hash string) (err error) {
+	if s.token, err = tokens.cached(ctx, s.catalog.Load(), id); err == nil && !s.token.Accepts(hash, time.Now()) {
+		return fault.New(fault.Unauthenticated, "the token is unknown, revoked or expired")
+	}
+	return err
 }
 
 // Operator starts a request with every right, for someone who has the store itself. What it writes has the given author.
