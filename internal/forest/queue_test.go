@@ -1,0 +1,160 @@
+package forest_test
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/google/uuid"
+
+	"treecms/internal/fault"
+	"treecms/internal/forest"
+	"treecms/internal/tree"
+	"treecms/store"
+	"treecms/store/memory"
+	"treecms/store/storetest"
+)
+
+const lease = 25 * time.Millisecond
+
+// shared is a store that several servers can use, and whose calls a test can intercept.
+type shared struct {
+	store.Store
+	swap       atomic.Pointer[func(apply func() error) error]
+	dropLatest atomic.Bool
+}
+
+func (*shared) Lease() time.Duration { return lease }
+
+func (s *shared) Head(ctx context.Context, forest uuid.UUID, name string) (store.Hash, error) {
+	time.Sleep(time.Millisecond)
+	return s.Store.Head(ctx, forest, name)
+}
+
+func (s *shared) Swap(ctx context.Context, forest uuid.UUID, name string, from, to store.Hash) error {
+	time.Sleep(time.Millisecond)
+	apply := func() error { return s.Store.Swap(ctx, forest, name, from, to) }
+	if intercept := s.swap.Swap(nil); intercept != nil {
+		return (*intercept)(apply)
+	}
+	return apply()
+}
+
+func (s *shared) SetLatest(ctx context.Context, forest uuid.UUID, rows []store.Latest) error {
+	if s.dropLatest.Load() {
+		return fault.New(fault.Unavailable, "dropped")
+	}
+	return s.Store.SetLatest(ctx, forest, rows)
+}
+
+func twoServers(t *testing.T, test func(t *testing.T, backend *shared, counter *storetest.Counter, a, b site)) {
+	synctest.Test(t, func(t *testing.T) {
+		counter := storetest.Count(memory.New())
+		backend := &shared{Store: counter}
+		test(t, backend, counter, newSite(t, backend), join(t, backend, 0))
+	})
+}
+
+func TestAnUnknownOutcomeAppliesExactlyOnce(t *testing.T) {
+	for _, applied := range []bool{true, false} {
+		for _, overtaken := range []bool{true, false} {
+			twoServers(t, func(t *testing.T, backend *shared, _ *storetest.Counter, a, b site) {
+				backend.swap.Store(new(func(apply func() error) error {
+					if applied {
+						must(0, apply())
+					}
+					if overtaken {
+						b.edit(add("/", "theirs"))
+					}
+					return store.ErrUnknown
+				}))
+				result := a.edit(add("/", "mine")) // a second try would find the name taken
+				same(t, "the node", b.node(draft, "/mine").UUID, result.Nodes[0])
+				same(t, "the other server's node is there", a.node(draft, "/theirs") != nil, overtaken)
+			})
+		}
+	}
+}
+
+func TestAKeyAppliesOnceOnAnyServerForADay(t *testing.T) {
+	twoServers(t, func(t *testing.T, _ *shared, _ *storetest.Counter, a, b site) {
+		keyed := func(f site, key string) *forest.Result {
+			return must(f.try(forest.EditRequest{Key: key, Edits: []tree.Edit{add("/", key)}}))
+		}
+		keyed(a, "opens a generation")
+		time.Sleep(20 * time.Hour)
+		first := keyed(a, "k")
+		for hour := range 24 {
+			time.Sleep(time.Hour)
+			keyed(a, fmt.Sprint(hour))
+		}
+		again := keyed(b, "k")
+		same(t, "revision", again.Revision.ID, first.Revision.ID)
+		same(t, "nodes", again.Nodes, first.Nodes)
+		if _, err := b.try(forest.EditRequest{Key: "k", Edits: []tree.Edit{add("/", "else")}}); !fault.Is(err, fault.BadRequest) {
+			t.Errorf("the key with another request gave %v", err)
+		}
+	})
+}
+
+func TestWaitingCommitsShareAHeadMoveAndFailAlone(t *testing.T) {
+	twoServers(t, func(t *testing.T, _ *shared, counter *storetest.Counter, a, _ site) {
+		var group sync.WaitGroup
+		var failed atomic.Int32
+		before := a.view(draft).Seq()
+		counter.Reset()
+		for i := range 64 {
+			group.Go(func() {
+				if _, err := a.try(forest.EditRequest{Edits: []tree.Edit{add("/", fmt.Sprint(i%60))}}); fault.Is(err, fault.NameTaken) {
+					failed.Add(1)
+				}
+			})
+		}
+		group.Wait()
+		same(t, "failures", failed.Load(), 4)
+		same(t, "revisions", a.view(draft).Seq()-before, 60)
+		if swaps := counter.Counts().Swaps; swaps > 2 {
+			t.Errorf("%d moves of the head", swaps)
+		}
+	})
+}
+
+func TestNoServerIsStaleOnceAPublishIsAcknowledgedAndPollsDoNotGrowWithTraffic(t *testing.T) {
+	twoServers(t, func(t *testing.T, _ *shared, counter *storetest.Counter, a, b site) {
+		for i := range 5 {
+			a.edit(add("/", fmt.Sprint(i)))
+			b.view(published) // takes a lease just before the publish
+			must(a.publish(forest.PublishRequest{}))
+			if b.node(published, fmt.Sprint("/", i)) == nil {
+				t.Fatal("the other server is stale")
+			}
+		}
+		counter.Reset()
+		for end := time.Now().Add(time.Second); time.Now().Before(end); time.Sleep(200 * time.Microsecond) {
+			b.view(published)
+		}
+		if reads := counter.Counts().HeadReads; reads > 120 {
+			t.Errorf("%d reads of two heads in a second", reads)
+		}
+		time.Sleep(lease)
+		counter.Reset()
+		time.Sleep(time.Minute)
+		same(t, "store calls while idle", counter.Counts(), storetest.Counts{})
+	})
+}
+
+func TestAReaderRollsTheNodeIDTableForwardAfterACrash(t *testing.T) {
+	twoServers(t, func(t *testing.T, backend *shared, _ *storetest.Counter, a, b site) {
+		backend.dropLatest.Store(true)
+		id := a.edit(add("/", "page")).Nodes[0]
+		a.edit(tree.Update{Node: path("/page"), Set: text("title", "last")})
+		last := a.node(draft, "/page").ID
+		a.edit(tree.Remove{Node: path("/page")})
+		backend.dropLatest.Store(false)
+		same(t, "the removed node's latest version", must(b.view(draft).Latest(t.Context(), id)).ID, last)
+	})
+}
