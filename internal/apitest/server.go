@@ -40,7 +40,7 @@ func Run(t *testing.T, test func(t *testing.T, s *Server)) {
 func Start(t *testing.T, data store.Store) *Server {
 	t.Helper()
 	log := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
-	app, err := cli.NewApp(t.Context(), data, cli.Config{AdminToken: AdminToken, CacheBytes: 32 << 20, Logger: log})
+	app, err := cli.NewApp(t.Context(), data, cli.Config{AdminToken: AdminToken, CacheBytes: 32 << 20, PrivateWebhooks: true, Logger: log})
 	if err != nil {
 		t.Fatalf("starting the server: %v", err)
 	}
@@ -48,7 +48,7 @@ func Start(t *testing.T, data store.Store) *Server {
 	s := &Server{
 		URL: listener.URL, Store: data, t: t,
 		Admin: NewClient(t, listener.URL, AdminToken), Anonymous: NewClient(t, listener.URL, ""),
-		stop: sync.OnceFunc(func() { listener.Close(); app.Close() }),
+		stop: sync.OnceFunc(func() { app.Streams.Close(); listener.Close(); app.Close() }),
 	}
 	t.Cleanup(s.stop)
 	return s

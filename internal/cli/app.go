@@ -8,6 +8,7 @@ import (
 
 	"treecms/internal/demo"
 	"treecms/internal/forest"
+	"treecms/internal/gqlserver"
 	"treecms/internal/httpapi"
 	"treecms/internal/transfer"
 	"treecms/store"
@@ -15,25 +16,27 @@ import (
 
 // Config is what a server needs beside its store. The zero value works.
 type Config struct {
-	AdminToken string
-	CacheBytes uint64
-	Origins    []string
-	Demo       bool
-	Logger     *slog.Logger
+	AdminToken      string
+	CacheBytes      uint64
+	Origins         []string
+	Demo            bool
+	PrivateWebhooks bool // let webhooks go to addresses that are not public
+	Logger          *slog.Logger
 }
 
 // App is a wired server that does not listen yet.
 type App struct {
 	Service       *forest.Service
 	Handler       http.Handler
-	NewAdminToken string // made by this start, and never to be had again
+	Streams       *gqlserver.Streams // close these first, or a graceful shutdown waits for them in vain
+	NewAdminToken string             // made by this start, and never to be had again
 }
 
 // NewApp wires a server to a store, which stays the caller's to close.
 func NewApp(ctx context.Context, data store.Store, config Config) (*App, error) {
 	log := cmp.Or(config.Logger, slog.Default())
-	app := &App{Service: forest.New(data, forest.Options{CacheSize: config.CacheBytes, Logger: log})}
-	options := httpapi.Options{Logger: log, Origins: config.Origins}
+	app := &App{Service: forest.New(data, forest.Options{CacheSize: config.CacheBytes, Logger: log}), Streams: gqlserver.NewStreams()}
+	options := httpapi.Options{Logger: log, Origins: config.Origins, Streams: app.Streams}
 	var err error
 	if config.Demo {
 		err = demo.Install(ctx, app.Service)
@@ -49,6 +52,7 @@ func NewApp(ctx context.Context, data store.Store, config Config) (*App, error) 
 		app.Close()
 		return nil, err
 	}
+	app.Service.StartBackground(config.PrivateWebhooks)
 	routes := http.NewServeMux()
 	routes.Handle(transfer.Route, transfer.Handler(app.Service, log))
 	routes.Handle("/", httpapi.New(app.Service, options))
@@ -57,4 +61,7 @@ func NewApp(ctx context.Context, data store.Store, config Config) (*App, error) 
 }
 
 // Close stops the app's background work.
-func (a *App) Close() { a.Service.Close() }
+func (a *App) Close() {
+	a.Streams.Close()
+	a.Service.Close()
+}

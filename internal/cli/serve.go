@@ -29,6 +29,8 @@ type serveCommand struct {
 	Origins    []string   `help:"The sites whose pages may call the API. The default is any." placeholder:"ORIGIN"`
 	LogLevel   slog.Level `default:"info" help:"debug (logs each request), info, warn or error."`
 	LogFormat  string     `default:"text" enum:"text,json" help:"text or json."`
+
+	WebhooksAllowPrivate bool `help:"Let webhooks go to private, loopback and link-local addresses."`
 }
 
 // byteSize is a flag such as 256MB or 1GiB.
@@ -65,7 +67,9 @@ func (c *serveCommand) Run(ctx context.Context, to console) (err error) {
 	defer func() { err = errors.Join(err, data.Close()) }()
 
 	log := c.logger(to)
-	app, err := NewApp(ctx, data, Config{AdminToken: c.AdminToken, CacheBytes: uint64(c.Cache), Origins: c.Origins, Demo: c.Demo, Logger: log})
+	app, err := NewApp(ctx, data, Config{
+		AdminToken: c.AdminToken, CacheBytes: uint64(c.Cache), Origins: c.Origins, Demo: c.Demo, PrivateWebhooks: c.WebhooksAllowPrivate, Logger: log,
+	})
 	if err != nil {
 		return err
 	}
@@ -74,6 +78,7 @@ func (c *serveCommand) Run(ctx context.Context, to console) (err error) {
 		to.printf("Admin token (shown only once): %s\n", app.NewAdminToken)
 	}
 	to.printf("GraphQL:    http://%s/graphql\nPlayground: http://%[1]s/playground\n", listener.Addr())
+	defer context.AfterFunc(ctx, app.Streams.Close)()
 	return serve(ctx, listener, app.Handler, log)
 }
 

@@ -56,9 +56,17 @@ func (e *Endpoint) prepare(ctx context.Context, prepared *graphql.OperationConte
 // DispatchOperation implements graphql.GraphExecutor. The handler returns one response for a query or a
 // mutation, one for each event of a subscription, and then nil.
 func (e *Endpoint) DispatchOperation(ctx context.Context, prepared *graphql.OperationContext) (graphql.ResponseHandler, context.Context) {
+	run, ctx := e.dispatch(ctx, prepared)
+	return run.next, ctx
+}
+
+func (e *Endpoint) dispatch(ctx context.Context, prepared *graphql.OperationContext) (*execution, context.Context) {
 	run := &execution{endpoint: e, stream: prepared.Operation.Operation == ast.Subscription}
 	prepared.ResolverMiddleware = run.budget.resolve
-	return run.next, graphql.WithOperationContext(ctx, prepared)
+	if run.stream {
+		ctx = context.WithValue(ctx, executionKey{}, run)
+	}
+	return run, graphql.WithOperationContext(ctx, prepared)
 }
 
 type execution struct {
@@ -67,6 +75,8 @@ type execution struct {
 	stream    bool
 	responses graphql.ResponseHandler
 	done      bool
+	began     func()                      // if set, told that a subscription's resolver has accepted it
+	await     func(context.Context) error // see Feed
 }
 
 func (x *execution) next(ctx context.Context) (response *graphql.Response) {
@@ -92,6 +102,16 @@ func (x *execution) next(ctx context.Context) (response *graphql.Response) {
 		x.responses = x.endpoint.executor.Exec(ctx)
 		if graphql.GetErrors(ctx) != nil {
 			return x.fail(ctx, nil)
+		}
+		if x.began != nil {
+			x.began()
+		}
+	}
+	if x.await != nil {
+		if err := x.await(ctx); ctx.Err() != nil {
+			return nil
+		} else if err != nil {
+			return x.fail(ctx, err)
 		}
 	}
 	if response = x.responses(ctx); response == nil {

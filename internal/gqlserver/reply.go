@@ -20,6 +20,8 @@ type Reply struct {
 	Body   []byte
 	// Reusable is set for a query that ran without errors: the same content gives the same reply again.
 	Reusable bool
+	// Stream, if it is set, takes the place of all else: it sends an event stream, and returns when that ends.
+	Stream func(http.ResponseWriter)
 
 	strict bool
 	allow  string
@@ -54,7 +56,9 @@ func (e *Endpoint) Answer(ctx context.Context, request Request, buffer *bytes.Bu
 		return e.server.Refuse(ctx, request, err, buffer)
 	}
 	prepared, errs := e.CreateOperationContext(ctx, params)
-	if errs != nil {
+	if errs != nil && request.OnlyEvents {
+		return e.eventsReply(ctx, request, nil, errs)
+	} else if errs != nil {
 		return request.reply(request.statusBeforeRunning(codeOf(errs[0])), &graphql.Response{Errors: errs}, buffer)
 	}
 	kind := prepared.Operation.Operation
@@ -63,8 +67,10 @@ func (e *Endpoint) Answer(ctx context.Context, request Request, buffer *bytes.Bu
 		reply := e.server.Refuse(ctx, request, refusal(http.StatusMethodNotAllowed, "send mutations by POST"), buffer)
 		reply.allow = http.MethodPost
 		return reply
+	case request.OnlyEvents || request.Events && kind == ast.Subscription:
+		return e.eventsReply(ctx, request, prepared, nil)
 	case kind == ast.Subscription:
-		return e.server.Refuse(ctx, request, refusal(http.StatusBadRequest, "a subscription needs a streaming transport"), buffer)
+		return e.server.Refuse(ctx, request, refusal(http.StatusBadRequest, "a subscription needs a streaming transport: a WebSocket, or \"Accept: text/event-stream\""), buffer)
 	}
 	next, ctx := e.DispatchOperation(ctx, prepared)
 	response := next(ctx)
@@ -142,12 +148,8 @@ func (r Request) reply(status int, response *graphql.Response, buffer *bytes.Buf
 	buffer.Grow(len(response.Data) + len(`{"data":}`))
 	buffer.WriteByte('{')
 	if len(response.Errors) > 0 {
-		encoded, err := json.Marshal(response.Errors)
-		if err != nil { // an executor put something that is not JSON into an error's extensions
-			encoded = []byte(`[{"message":"internal error","extensions":{"code":"INTERNAL"}}]`)
-		}
 		buffer.WriteString(`"errors":`)
-		buffer.Write(encoded)
+		buffer.Write(encodeErrors(response.Errors))
 		if response.Data != nil {
 			buffer.WriteByte(',')
 		}
@@ -158,4 +160,12 @@ func (r Request) reply(status int, response *graphql.Response, buffer *bytes.Buf
 	}
 	buffer.WriteByte('}')
 	return Reply{Status: status, Body: buffer.Bytes(), strict: r.Strict}
+}
+
+func encodeErrors(errs gqlerror.List) []byte {
+	encoded, err := json.Marshal(errs)
+	if err != nil { // an executor put something that is not JSON into an error's extensions
+		return []byte(`[{"message":"internal error","extensions":{"code":"INTERNAL"}}]`)
+	}
+	return encoded
 }

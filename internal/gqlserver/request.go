@@ -23,6 +23,8 @@ type Request struct {
 	// Strict is set if the client prefers application/graphql-response+json, in which the HTTP status
 	// shows whether the request could be run.
 	Strict bool
+	// Events is set if the client accepts an event stream, and OnlyEvents if it accepts nothing else.
+	Events, OnlyEvents bool
 	// Payload is the JSON body of a POST, or the query string of a GET.
 	Payload []byte
 }
@@ -44,11 +46,15 @@ func refusal(status int, format string, args ...any) error {
 func ReadRequest(r *http.Request, buffer *bytes.Buffer) (Request, error) {
 	strict, acceptable := negotiate(r.Header["Accept"])
 	request := Request{Get: r.Method == http.MethodGet || r.Method == http.MethodHead, Strict: strict}
+	for _, accept := range r.Header["Accept"] {
+		request.Events = request.Events || r.Method != http.MethodHead && strings.Contains(strings.ToLower(accept), eventsType)
+	}
+	request.OnlyEvents = request.Events && !acceptable
 	var err error
 	switch {
 	case !request.Get && r.Method != http.MethodPost:
 		err = refusal(http.StatusMethodNotAllowed, "send GraphQL requests by GET or POST")
-	case !acceptable:
+	case !acceptable && !request.Events:
 		err = refusal(http.StatusNotAcceptable, "the Accept header must allow %s or %s", responseType, jsonType)
 	case request.Get:
 		buffer.WriteString(r.URL.RawQuery)

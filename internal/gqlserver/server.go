@@ -27,6 +27,7 @@ type Options struct {
 	Logger         *slog.Logger // slog.Default() if nil
 	DocumentBytes  uint64       // memory for validated documents and their plans; 32 MiB if zero
 	PersistedBytes uint64       // memory for the texts of persisted queries; 8 MiB if zero
+	Streams        *Streams     // closes WebSockets and event streams; if nil, only their clients do
 }
 
 // Server holds what all schemas share, so that memory does not grow with their number.
@@ -35,6 +36,7 @@ type Server struct {
 	documents *otter.Cache[documentKey, *document]
 	persisted *otter.Cache[[sha256.Size]byte, string]
 	endpoints atomic.Uint64
+	streams   *Streams
 }
 
 type documentKey struct {
@@ -48,7 +50,8 @@ const cacheEntryBytes = 160
 // New returns a server with empty caches.
 func New(options Options) *Server {
 	return &Server{
-		log: cmp.Or(options.Logger, slog.Default()),
+		log:     cmp.Or(options.Logger, slog.Default()),
+		streams: cmp.Or(options.Streams, NewStreams()),
 		documents: otter.Must(&otter.Options[documentKey, *document]{
 			MaximumWeight: cmp.Or(options.DocumentBytes, 32<<20),
 			Weigher:       func(_ documentKey, doc *document) uint32 { return weight(doc.bytes) },
@@ -64,8 +67,6 @@ func weight(bytes int) uint32 { return uint32(min(bytes+cacheEntryBytes, 1<<31-1
 
 // Endpoint serves one version of one schema. When the schema changes, make a new endpoint: the old
 // one's documents are never used for it, and leave the cache as new ones arrive.
-//
-// It is a graphql.GraphExecutor, so gqlgen's streaming transports can run operations on it too.
 type Endpoint struct {
 	server   *Server
 	id       uint64

@@ -23,6 +23,8 @@ type Options struct {
 	Origins []string
 	// Examples are the tabs that the playground opens with.
 	Examples []Example
+	// Streams lets the caller close WebSockets and event streams, which a server's shutdown does not.
+	Streams *gqlserver.Streams
 }
 
 const graphqlPath = "/graphql"
@@ -32,12 +34,13 @@ type api struct {
 	log     *slog.Logger
 	server  *gqlserver.Server
 	fixed   *gqlserver.Endpoint
+	origins []string
 }
 
 // New returns the handler for all routes.
 func New(service *forest.Service, options Options) http.Handler {
-	a := &api{service: service, log: cmp.Or(options.Logger, slog.Default())}
-	a.server = gqlserver.New(gqlserver.Options{Logger: a.log})
+	a := &api{service: service, origins: options.Origins, log: cmp.Or(options.Logger, slog.Default())}
+	a.server = gqlserver.New(gqlserver.Options{Logger: a.log, Streams: options.Streams})
 	a.fixed = a.server.Endpoint(resolver.NewSchema())
 
 	routes := http.NewServeMux()

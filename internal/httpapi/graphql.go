@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"context"
 	"net/http"
 	"strings"
 
@@ -11,6 +12,13 @@ import (
 )
 
 func (a *api) graphql(w http.ResponseWriter, r *http.Request) {
+	if gqlserver.WantsSocket(r) {
+		a.fixed.ServeSocket(w, r, a.origins, func(ctx context.Context, authorization []string) (context.Context, error) {
+			session, err := a.session(ctx, authorization)
+			return resolver.WithSession(ctx, session), err
+		})
+		return
+	}
 	in, out := takeBuffer(), takeBuffer()
 	defer releaseBuffer(in)
 	defer releaseBuffer(out)
@@ -19,7 +27,7 @@ func (a *api) graphql(w http.ResponseWriter, r *http.Request) {
 	request, err := gqlserver.ReadRequest(r, in)
 	var session *forest.Session
 	if err == nil {
-		session, err = a.session(r)
+		session, err = a.session(ctx, r.Header["Authorization"])
 	}
 	if err != nil {
 		sendReply(w, r, a.server.Refuse(ctx, request, err, out))
@@ -29,13 +37,13 @@ func (a *api) graphql(w http.ResponseWriter, r *http.Request) {
 }
 
 // session authenticates a request. A malformed Authorization header is refused, not taken for anonymity.
-func (a *api) session(r *http.Request) (*forest.Session, error) {
+func (a *api) session(ctx context.Context, authorization []string) (*forest.Session, error) {
 	var secret string
-	if values := r.Header["Authorization"]; values != nil {
-		scheme, rest, _ := strings.Cut(values[0], " ")
-		if secret = strings.TrimSpace(rest); len(values) > 1 || secret == "" || !strings.EqualFold(scheme, "Bearer") {
+	if authorization != nil {
+		scheme, rest, _ := strings.Cut(authorization[0], " ")
+		if secret = strings.TrimSpace(rest); len(authorization) > 1 || secret == "" || !strings.EqualFold(scheme, "Bearer") {
 			return nil, fault.New(fault.Unauthenticated, `send the token in one header, as "Authorization: Bearer TOKEN"`)
 		}
 	}
-	return a.service.Session(r.Context(), secret)
+	return a.service.Session(ctx, secret)
 }

@@ -22,6 +22,10 @@ var (
 
 // sendReply sends a GraphQL reply. Only a successful GET may be stored, and is revalidated on every use.
 func sendReply(w http.ResponseWriter, r *http.Request, reply gqlserver.Reply) {
+	if reply.Stream != nil {
+		reply.Stream(w)
+		return
+	}
 	header := w.Header()
 	reply.SetHeaders(header)
 	if r.Method != http.MethodPost { // no cache stores the answer to a POST unless told to
