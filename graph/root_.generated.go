@@ -29,6 +29,7 @@ type ResolverRoot interface {
 	NodeVersion() NodeVersionResolver
 	Query() QueryResolver
 	Revision() RevisionResolver
+	Subscription() SubscriptionResolver
 	Tree() TreeResolver
 }
 
@@ -112,6 +113,23 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			ctx = graphql.WithLazyInputUnmarshalerIndex(ctx, inputUnmarshalers)
 			data := ec._Mutation(ctx, opCtx.Operation.SelectionSet)
 			var buf bytes.Buffer
+			data.MarshalGQL(&buf)
+
+			return &graphql.Response{
+				Data: buf.Bytes(),
+			}
+		}
+	case ast.Subscription:
+		next := ec._Subscription(ctx, opCtx.Operation.SelectionSet)
+
+		var buf bytes.Buffer
+		return func(ctx context.Context) *graphql.Response {
+			buf.Reset()
+			data := next(ctx)
+
+			if data == nil {
+				return nil
+			}
 			data.MarshalGQL(&buf)
 
 			return &graphql.Response{
@@ -257,6 +275,10 @@ type Forest {
   ): SyncPage!
   "The open editors, oldest first. Needs the PREVIEW role."
   editors: [Editor!]!
+  "The scheduled publishes and unpublishes by time, with those that ended in the last 7 days. Needs the PREVIEW role."
+  schedules: [Schedule!]!
+  "The addresses that are told of each publish. Needs the ADMIN role."
+  webhooks: [Webhook!]!
 }
 
 "A named hierarchy of nodes."
@@ -550,6 +572,78 @@ type SyncPage {
   hasMore: Boolean!
 }
 
+"A publish or unpublish at a set time. It runs once, on one of the servers."
+type Schedule {
+  "Names the schedule in ` + "`" + `cancelSchedule` + "`" + `."
+  id: ID!
+  "When it is due."
+  at: DateTime!
+  "What it does."
+  action: ScheduleAction!
+  "The nodes that it acts on. Null for everything."
+  nodes: [UUID!]
+  "Whether it publishes all that is or was below the nodes too."
+  subtree: Boolean!
+  "The ID of the draft revision that it publishes. Null for the newest when it runs."
+  revision: ID
+  "The name of the token that scheduled it."
+  author: String!
+  "When it was scheduled."
+  created: DateTime!
+  "How far it has got."
+  state: ScheduleState!
+  "When it ended, or null."
+  finished: DateTime
+  "The ID of the published branch's revision once it was done, or null."
+  result: ID
+  "Why it failed, or null."
+  error: String
+  "The code of ` + "`" + `error` + "`" + `, or null."
+  errorCode: String
+}
+
+"What a schedule does."
+enum ScheduleAction {
+  "What ` + "`" + `publish` + "`" + ` does."
+  PUBLISH
+  "What ` + "`" + `unpublish` + "`" + ` does."
+  UNPUBLISH
+}
+
+"How far a schedule has got."
+enum ScheduleState {
+  "It waits for its time, and can be cancelled."
+  PENDING
+  "A server has started it."
+  RUNNING
+  "It has been carried out."
+  DONE
+  "It was refused, and changed nothing."
+  FAILED
+  "It was cancelled before it started."
+  CANCELLED
+}
+
+"An address that gets a signed POST, at least once, after each change of the published branch."
+type Webhook {
+  "Names the webhook in ` + "`" + `deleteWebhook` + "`" + `."
+  id: ID!
+  "Where the requests go."
+  url: String!
+  "When it was created."
+  created: DateTime!
+  "How many published revisions it has yet to be told of."
+  pending: Int!
+  "When a request last succeeded, or null."
+  lastDelivered: DateTime
+  "How many attempts have failed in a row."
+  failures: Int!
+  "Why the last attempt failed, or null."
+  lastError: String
+  "When it is tried again. Null unless it is failing."
+  nextAttempt: DateTime
+}
+
 "A credential. Its secret is shown once, by ` + "`" + `createToken` + "`" + `, and only a hash of it is kept."
 type Token {
   "Names the token in ` + "`" + `revokeToken` + "`" + `."
@@ -574,7 +668,7 @@ enum Role {
   EDIT
   "Publish and unpublish."
   PUBLISH
-  "Create forests and manage tokens."
+  "Create forests, and manage tokens and webhooks."
   ADMIN
 }
 
@@ -672,6 +766,43 @@ type Mutation {
     idempotencyKey: String
   ): CommitPayload!
 
+  "Publishes at a later time. Needs the PUBLISH role."
+  schedulePublish(
+    "The forest's name."
+    forest: String!
+    "When to publish."
+    at: DateTime!
+    "From 1 to 1,000, or null for everything. Paths are looked up now, so a node that moves meanwhile is still the one published."
+    nodes: [NodeRef!]
+    "Whether to publish all that is or was below the nodes too."
+    subtree: Boolean = false
+    "The draft revision that was reviewed. The default is the newest when the time comes."
+    revision: ID
+    "Any text unique to this write. Repeating the write with the same key applies it once."
+    idempotencyKey: String
+  ): SchedulePayload!
+
+  "Unpublishes at a later time. Needs the PUBLISH role."
+  scheduleUnpublish(
+    "The forest's name."
+    forest: String!
+    "When to unpublish."
+    at: DateTime!
+    "The nodes, which go with everything below them. Paths are looked up now."
+    nodes: [NodeRef!]!
+    "Any text unique to this write. Repeating the write with the same key applies it once."
+    idempotencyKey: String
+  ): SchedulePayload!
+
+  "Cancels a schedule that has not started. Needs the PUBLISH role."
+  cancelSchedule("The forest's name." forest: String!, "The schedule's ID." id: ID!): SchedulePayload!
+
+  "Adds a webhook, which is told of every later change of the published branch. Needs the ADMIN role."
+  createWebhook("The forest's name." forest: String!, "An http or https address." url: String!): WebhookPayload!
+
+  "Removes a webhook. Needs the ADMIN role."
+  deleteWebhook("The forest's name." forest: String!, "The webhook's ID." id: ID!): WebhookPayload!
+
   "Makes a token. Needs the ADMIN role."
   createToken(
     "Shown as the author of what the token writes."
@@ -686,6 +817,19 @@ type Mutation {
 
   "Ends a token at once, on every server. Needs the ADMIN role."
   revokeToken("The token's ID." id: ID!): TokenPayload!
+}
+
+"Live updates, over WebSocket or server-sent events."
+type Subscription {
+  "The new revisions of a branch, as they land. Without the PREVIEW role, one that is already superseded is skipped."
+  revisions(
+    "The forest's name."
+    forest: String!
+    "The draft needs the PREVIEW role."
+    branch: Branch = PUBLISHED
+    "The last revision that the caller has seen, to resume from. The default is the newest."
+    after: ID
+  ): Revision!
 }
 
 "Names a node."
@@ -816,6 +960,24 @@ type EditorPayload {
   editor: Editor
   "If there are any, the editor has not changed."
   conflicts: [Conflict!]!
+  "Empty on success."
+  userErrors: [UserError!]!
+}
+
+"The result of making or cancelling a schedule."
+type SchedulePayload {
+  "Null with user errors."
+  schedule: Schedule
+  "Empty on success."
+  userErrors: [UserError!]!
+}
+
+"The result of ` + "`" + `createWebhook` + "`" + ` or ` + "`" + `deleteWebhook` + "`" + `."
+type WebhookPayload {
+  "The new webhook. Only ` + "`" + `createWebhook` + "`" + ` gives it."
+  webhook: Webhook
+  "The key that its requests are signed with. Only ` + "`" + `createWebhook` + "`" + ` gives it."
+  secret: String
   "Empty on success."
   userErrors: [UserError!]!
 }
@@ -1097,6 +1259,10 @@ func (ec *executionContext) childFields_Forest(ctx context.Context, field graphq
 		return ec.fieldContext_Forest_sync(ctx, field)
 	case "editors":
 		return ec.fieldContext_Forest_editors(ctx, field)
+	case "schedules":
+		return ec.fieldContext_Forest_schedules(ctx, field)
+	case "webhooks":
+		return ec.fieldContext_Forest_webhooks(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Forest", field.Name)
 }
@@ -1251,6 +1417,48 @@ func (ec *executionContext) childFields_RevisionConnection(ctx context.Context, 
 	return nil, fmt.Errorf("no field named %q was found under type RevisionConnection", field.Name)
 }
 
+func (ec *executionContext) childFields_Schedule(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_Schedule_id(ctx, field)
+	case "at":
+		return ec.fieldContext_Schedule_at(ctx, field)
+	case "action":
+		return ec.fieldContext_Schedule_action(ctx, field)
+	case "nodes":
+		return ec.fieldContext_Schedule_nodes(ctx, field)
+	case "subtree":
+		return ec.fieldContext_Schedule_subtree(ctx, field)
+	case "revision":
+		return ec.fieldContext_Schedule_revision(ctx, field)
+	case "author":
+		return ec.fieldContext_Schedule_author(ctx, field)
+	case "created":
+		return ec.fieldContext_Schedule_created(ctx, field)
+	case "state":
+		return ec.fieldContext_Schedule_state(ctx, field)
+	case "finished":
+		return ec.fieldContext_Schedule_finished(ctx, field)
+	case "result":
+		return ec.fieldContext_Schedule_result(ctx, field)
+	case "error":
+		return ec.fieldContext_Schedule_error(ctx, field)
+	case "errorCode":
+		return ec.fieldContext_Schedule_errorCode(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Schedule", field.Name)
+}
+
+func (ec *executionContext) childFields_SchedulePayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "schedule":
+		return ec.fieldContext_SchedulePayload_schedule(ctx, field)
+	case "userErrors":
+		return ec.fieldContext_SchedulePayload_userErrors(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type SchedulePayload", field.Name)
+}
+
 func (ec *executionContext) childFields_SyncPage(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "nodes":
@@ -1319,6 +1527,40 @@ func (ec *executionContext) childFields_UserError(ctx context.Context, field gra
 		return ec.fieldContext_UserError_path(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type UserError", field.Name)
+}
+
+func (ec *executionContext) childFields_Webhook(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_Webhook_id(ctx, field)
+	case "url":
+		return ec.fieldContext_Webhook_url(ctx, field)
+	case "created":
+		return ec.fieldContext_Webhook_created(ctx, field)
+	case "pending":
+		return ec.fieldContext_Webhook_pending(ctx, field)
+	case "lastDelivered":
+		return ec.fieldContext_Webhook_lastDelivered(ctx, field)
+	case "failures":
+		return ec.fieldContext_Webhook_failures(ctx, field)
+	case "lastError":
+		return ec.fieldContext_Webhook_lastError(ctx, field)
+	case "nextAttempt":
+		return ec.fieldContext_Webhook_nextAttempt(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Webhook", field.Name)
+}
+
+func (ec *executionContext) childFields_WebhookPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "webhook":
+		return ec.fieldContext_WebhookPayload_webhook(ctx, field)
+	case "secret":
+		return ec.fieldContext_WebhookPayload_secret(ctx, field)
+	case "userErrors":
+		return ec.fieldContext_WebhookPayload_userErrors(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type WebhookPayload", field.Name)
 }
 
 func (ec *executionContext) childFields___Directive(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {

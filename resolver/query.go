@@ -83,9 +83,7 @@ func open(ctx context.Context, name string, at forest.At, locale string) (*model
 }
 
 func atOf(input model.At) (at forest.At, err error) {
-	if valueOf(input.Branch) == model.BranchDraft {
-		at.Branch = forest.Draft
-	}
+	at.Branch = branchOf(input.Branch)
 	if at.Time = valueOf(input.Time); input.Time != nil && at.Time.IsZero() {
 		return at, fault.New(fault.NotFound, "no revision is as early as the year 1")
 	}
@@ -96,11 +94,20 @@ func atOf(input model.At) (at forest.At, err error) {
 	return at, err
 }
 
-// editorID returns the nil UUID, which stands for no editor, only if no ID is given.
-func editorID(id *string) (uuid.UUID, error) {
+func branchOf(input *model.Branch) forest.Branch {
+	if valueOf(input) == model.BranchDraft {
+		return forest.Draft
+	}
+	return forest.Published
+}
+
+func editorID(id *string) (uuid.UUID, error) { return uuidOf("open editor", id) }
+
+// uuidOf reads the ID of a thing. It returns the nil UUID, which stands for none, only if no ID is given.
+func uuidOf(thing string, id *string) (uuid.UUID, error) {
 	parsed, err := uuid.Parse(valueOf(id))
 	if id != nil && (err != nil || parsed == uuid.Nil) {
-		return uuid.Nil, fault.New(fault.NotFound, "there is no open editor %.100q", *id)
+		return uuid.Nil, fault.New(fault.NotFound, "there is no %s %.100q", thing, *id)
 	}
 	return parsed, nil
 }

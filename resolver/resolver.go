@@ -34,6 +34,7 @@ type root struct{}
 
 func (root) Query() graph.QueryResolver                 { return query{} }
 func (root) Mutation() graph.MutationResolver           { return mutation{} }
+func (root) Subscription() graph.SubscriptionResolver   { return subscription{} }
 func (root) Forest() graph.ForestResolver               { return forestFields{} }
 func (root) Tree() graph.TreeResolver                   { return treeFields{} }
 func (root) Node() graph.NodeResolver                   { return nodeFields{} }

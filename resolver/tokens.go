@@ -14,9 +14,8 @@ func (query) Tokens(ctx context.Context) ([]model.Token, error) {
 	stored, err := sessionOf(ctx).Tokens(ctx)
 	tokens := make([]model.Token, len(stored))
 	for i, token := range stored {
-		tokens[i] = model.Token{ID: token.ID, Name: token.Name, Role: model.Role(token.Role.String()), Forest: model.OrNull(token.ForestName)}
-		if !token.Expires.IsZero() {
-			tokens[i].Expires = &token.Expires
+		tokens[i] = model.Token{
+			ID: token.ID, Name: token.Name, Role: model.Role(token.Role.String()), Forest: model.OrNull(token.ForestName), Expires: timeOrNull(token.Expires),
 		}
 	}
 	return tokens, err

@@ -129,6 +129,44 @@ type RestoreNode struct {
 	Name *string `json:"name,omitempty"`
 }
 
+// A publish or unpublish at a set time. It runs once, on one of the servers.
+type Schedule struct {
+	// Names the schedule in `cancelSchedule`.
+	ID string `json:"id"`
+	// When it is due.
+	At time.Time `json:"at"`
+	// What it does.
+	Action ScheduleAction `json:"action"`
+	// The nodes that it acts on. Null for everything.
+	Nodes []uuid.UUID `json:"nodes,omitempty"`
+	// Whether it publishes all that is or was below the nodes too.
+	Subtree bool `json:"subtree"`
+	// The ID of the draft revision that it publishes. Null for the newest when it runs.
+	Revision *string `json:"revision,omitempty"`
+	// The name of the token that scheduled it.
+	Author string `json:"author"`
+	// When it was scheduled.
+	Created time.Time `json:"created"`
+	// How far it has got.
+	State ScheduleState `json:"state"`
+	// When it ended, or null.
+	Finished *time.Time `json:"finished,omitempty"`
+	// The ID of the published branch's revision once it was done, or null.
+	Result *string `json:"result,omitempty"`
+	// Why it failed, or null.
+	Error *string `json:"error,omitempty"`
+	// The code of `error`, or null.
+	ErrorCode *string `json:"errorCode,omitempty"`
+}
+
+// The result of making or cancelling a schedule.
+type SchedulePayload struct {
+	// Null with user errors.
+	Schedule *Schedule `json:"schedule,omitempty"`
+	// Empty on success.
+	UserErrors []UserError `json:"userErrors"`
+}
+
 // A credential. Its secret is shown once, by `createToken`, and only a hash of it is kept.
 type Token struct {
 	// Names the token in `revokeToken`.
@@ -165,6 +203,36 @@ type UpdateNode struct {
 	Type *string `json:"type,omitempty"`
 	// The locale whose values `set` and `unset` change. The default is the forest's.
 	Locale *string `json:"locale,omitempty"`
+}
+
+// An address that gets a signed POST, at least once, after each change of the published branch.
+type Webhook struct {
+	// Names the webhook in `deleteWebhook`.
+	ID string `json:"id"`
+	// Where the requests go.
+	URL string `json:"url"`
+	// When it was created.
+	Created time.Time `json:"created"`
+	// How many published revisions it has yet to be told of.
+	Pending int `json:"pending"`
+	// When a request last succeeded, or null.
+	LastDelivered *time.Time `json:"lastDelivered,omitempty"`
+	// How many attempts have failed in a row.
+	Failures int `json:"failures"`
+	// Why the last attempt failed, or null.
+	LastError *string `json:"lastError,omitempty"`
+	// When it is tried again. Null unless it is failing.
+	NextAttempt *time.Time `json:"nextAttempt,omitempty"`
+}
+
+// The result of `createWebhook` or `deleteWebhook`.
+type WebhookPayload struct {
+	// The new webhook. Only `createWebhook` gives it.
+	Webhook *Webhook `json:"webhook,omitempty"`
+	// The key that its requests are signed with. Only `createWebhook` gives it.
+	Secret *string `json:"secret,omitempty"`
+	// Empty on success.
+	UserErrors []UserError `json:"userErrors"`
 }
 
 // A line of revisions.
@@ -385,7 +453,7 @@ const (
 	RoleEdit Role = "EDIT"
 	// Publish and unpublish.
 	RolePublish Role = "PUBLISH"
-	// Create forests and manage tokens.
+	// Create forests, and manage tokens and webhooks.
 	RoleAdmin Role = "ADMIN"
 )
 
@@ -423,6 +491,103 @@ func (e *Role) UnmarshalGQL(v any) error {
 }
 
 func (e Role) MarshalGQL(w io.Writer) {
+	_, _ = fmt.Fprint(w, strconv.Quote(e.String()))
+}
+
+// What a schedule does.
+type ScheduleAction string
+
+const (
+	// What `publish` does.
+	ScheduleActionPublish ScheduleAction = "PUBLISH"
+	// What `unpublish` does.
+	ScheduleActionUnpublish ScheduleAction = "UNPUBLISH"
+)
+
+var AllScheduleAction = []ScheduleAction{
+	ScheduleActionPublish,
+	ScheduleActionUnpublish,
+}
+
+func (e ScheduleAction) IsValid() bool {
+	switch e {
+	case ScheduleActionPublish, ScheduleActionUnpublish:
+		return true
+	}
+	return false
+}
+
+func (e ScheduleAction) String() string {
+	return string(e)
+}
+
+func (e *ScheduleAction) UnmarshalGQL(v any) error {
+	str, ok := v.(string)
+	if !ok {
+		return fmt.Errorf("enums must be strings")
+	}
+
+	*e = ScheduleAction(str)
+	if !e.IsValid() {
+		return fmt.Errorf("%s is not a valid ScheduleAction", str)
+	}
+	return nil
+}
+
+func (e ScheduleAction) MarshalGQL(w io.Writer) {
+	_, _ = fmt.Fprint(w, strconv.Quote(e.String()))
+}
+
+// How far a schedule has got.
+type ScheduleState string
+
+const (
+	// It waits for its time, and can be cancelled.
+	ScheduleStatePending ScheduleState = "PENDING"
+	// A server has started it.
+	ScheduleStateRunning ScheduleState = "RUNNING"
+	// It has been carried out.
+	ScheduleStateDone ScheduleState = "DONE"
+	// It was refused, and changed nothing.
+	ScheduleStateFailed ScheduleState = "FAILED"
+	// It was cancelled before it started.
+	ScheduleStateCancelled ScheduleState = "CANCELLED"
+)
+
+var AllScheduleState = []ScheduleState{
+	ScheduleStatePending,
+	ScheduleStateRunning,
+	ScheduleStateDone,
+	ScheduleStateFailed,
+	ScheduleStateCancelled,
+}
+
+func (e ScheduleState) IsValid() bool {
+	switch e {
+	case ScheduleStatePending, ScheduleStateRunning, ScheduleStateDone, ScheduleStateFailed, ScheduleStateCancelled:
+		return true
+	}
+	return false
+}
+
+func (e ScheduleState) String() string {
+	return string(e)
+}
+
+func (e *ScheduleState) UnmarshalGQL(v any) error {
+	str, ok := v.(string)
+	if !ok {
+		return fmt.Errorf("enums must be strings")
+	}
+
+	*e = ScheduleState(str)
+	if !e.IsValid() {
+		return fmt.Errorf("%s is not a valid ScheduleState", str)
+	}
+	return nil
+}
+
+func (e ScheduleState) MarshalGQL(w io.Writer) {
 	_, _ = fmt.Fprint(w, strconv.Quote(e.String()))
 }
 

@@ -33,6 +33,8 @@ fragment Version on NodeVersion { ...Stored children { nodes { ...Stored } pageI
 fragment Rev on Revision { id time author message }
 fragment All on Forest { id name public locale locales revision { ...Rev } trees { root { ...Near } } }
 fragment Diff on ChangeConnection { nodes { uuid kinds before { ...Own } after { ...Own } fields { name locale before after } } pageInfo { ...Info } }
+fragment Plan on Schedule { id at action nodes subtree revision author created state finished result error errorCode }
+fragment Hook on Webhook { id url created pending lastDelivered failures lastError nextAttempt }
 fragment Clash on Conflict { key kind uuid tree path field locale base mine theirs }
 fragment Private on Editor { id name author created base { ...Rev } forest { ...All } changes { ...Diff } check { upToDate conflicts { ...Clash } } }`
 
@@ -93,6 +95,12 @@ var routes = []route{
 	{inForest(Published, `sync(token: "$DRAFT_SYNC") { nodes { ...Near } removed }`), ""},
 	{inForest(Published, `tree(name: "site") { redirect(path: "/withdrawn-name") { ...Near } }`), ""},
 	{inForest(Published, `tree(name: "site") { redirect(path: "/new-name") { ...Near } }`), ""},
+	{inForest(Published, "diff(from: "+Published+") { ...Diff }"), ""},
+	{inForest(Published, `diff(from: {time: "2999-01-01T00:00:00Z"}) { ...Diff }`), "draft-text"},
+	{inForest(Published, `diff(from: {revision: "$DRAFT_REVISION"}) { ...Diff }`), "draft-text"},
+	{inForest(Draft, "sync { nodes { ...Own } }"), "draft-text"},
+	{inForest(Published, "schedules { ...Plan }"), "author-name"},
+	{inForest(Published, "webhooks { ...Hook }"), "hook-address"},
 	{`{ tokens { id name role forest expires } }`, "author-name"},
 }
 
@@ -114,7 +122,8 @@ type fixture struct {
 	read    []string // what readers of the forest may see too
 }
 
-func newFixture(s *Server, name string, public bool) fixture {
+func newFixture(t *testing.T, s *Server, name string, public bool) fixture {
+	t.Helper()
 	s.Admin.Do(fmt.Sprintf(`mutation { createForest(name: %q, public: %t, locales: ["en", "de"]) { userErrors { code } } createTree(forest: %[1]q, name: "site") { userErrors { code } } }`, name, public))
 	site := s.Token(name+"-author-name", "PUBLISH", name).Site(name)
 	edit := func(edits ...string) string {
@@ -125,7 +134,7 @@ func newFixture(s *Server, name string, public bool) fixture {
 	oldRevision := edit(Add("/page", title("old")), Add("/withdrawn-name", title("withdrawn")))
 	site.Publish()
 	oldPublished, oldSync := site.Revision(Published), site.Forest(Published, "sync { token }").String("sync.token")
-	editor := openEditor(site, Set("/page", title("editor")))
+	editor := site.OpenEditor(Set("/page", title("editor"))).ID
 	edit(Add("/new-name", title("new")))
 	edit(Remove("/new-name"))
 	edit(Set("/page", title("live")))
@@ -134,6 +143,8 @@ func newFixture(s *Server, name string, public bool) fixture {
 	edit(Set("/page", title("draft")), Add("/new-name", title("new")))
 	s.Admin.Do(fmt.Sprintf(`mutation { createTree(forest: %q, name: "draft-tree") { userErrors { code } } }`, name))
 	edit(Add("/page/new-child", title("new")), fmt.Sprintf(`{update: {node: %s, set: %s, locale: "de"}}`, Ref("/page"), title("draft")))
+	site.Mutate(`schedulePublish(forest: %q, at: "2999-01-01T00:00:00Z", nodes: [%s]) { %s }`, name, Ref("/new-name"), problems).OK()
+	s.Admin.Mutate(`createWebhook(forest: %q, url: "%s/%[1]s-hook-address") { %[3]s }`, name, idleReceiver(t), problems).OK()
 
 	old, live := site.Node(AtRevision(oldRevision), "/page", "id nodeID version"), site.Node(Published, "/page", "id uuid nodeID")
 	draft := site.Node(Draft, "/page", "id nodeID version history(first: 1) { pageInfo { endCursor } }")
@@ -158,13 +169,6 @@ func newFixture(s *Server, name string, public bool) fixture {
 		},
 		read: []string{name, live.String("uuid"), site.Revision(Published)},
 	}
-}
-
-// openEditor returns the ID of a new editor that holds one edit.
-func openEditor(site Site, edit string) string {
-	id := site.Do(fmt.Sprintf("mutation { openEditor(forest: %q) { editor { id } } }", site.Name)).String("openEditor.editor.id")
-	site.Do(site.EditMutation(fmt.Sprintf("editor: %q", id), edit))
-	return id
 }
 
 var roles = []string{"READ", "PREVIEW", "EDIT", "PUBLISH", "ADMIN"}
@@ -194,12 +198,15 @@ func callers(s *Server, forests ...string) []caller {
 
 func TestNoRouteLeaks(t *testing.T) {
 	Run(t, func(t *testing.T, s *Server) {
-		open, vault := newFixture(s, "open", true), newFixture(s, "vault", false)
+		open, vault := newFixture(t, s, "open", true), newFixture(t, s, "vault", false)
 		for _, c := range callers(s, open.name, vault.name) {
 			var forbidden []string
 			for _, f := range []fixture{open, vault} {
 				if !c.has("PREVIEW", f.name) {
 					forbidden = append(forbidden, f.preview...)
+				}
+				if !c.has("ADMIN", f.name) {
+					forbidden = append(forbidden, f.name+"-hook-address")
 				}
 			}
 			if !c.has("READ", vault.name) {
@@ -211,6 +218,9 @@ func TestNoRouteLeaks(t *testing.T) {
 			for _, f := range []fixture{open, vault} {
 				for _, r := range routes {
 					tryRoute(t, c, f, r, forbidden)
+				}
+				for _, r := range streams {
+					tryStream(t, c, f, r, forbidden)
 				}
 			}
 		}
@@ -229,7 +239,7 @@ func tryRoute(t *testing.T, c caller, f fixture, r route, forbidden []string) {
 			}
 		}
 		entitled := c.has("ADMIN", f.name) || r.shows == "live-text" && (f.name == "open" || c.has("READ", f.name)) ||
-			c.has("PREVIEW", f.name) && !strings.Contains(r.query, "tokens")
+			c.has("PREVIEW", f.name) && !strings.Contains(r.query, "tokens") && !strings.Contains(r.query, "webhooks")
 		if entitled && r.shows != "" && !strings.Contains(seen, f.name+"-"+r.shows) {
 			t.Errorf("%v did not see %s of %s by %s:\n%.1000s", c, r.shows, f.name, r.query, response.Body)
 		}
@@ -241,7 +251,7 @@ func tryRoute(t *testing.T, c caller, f fixture, r route, forbidden []string) {
 
 func TestAPrivateForestLooksLikeNoForest(t *testing.T) {
 	Run(t, func(t *testing.T, s *Server) {
-		vault := newFixture(s, "vault", false)
+		vault := newFixture(t, s, "vault", false)
 		s.Admin.NewSite("other")
 		for _, c := range []*Client{s.Anonymous, s.Token("outsider", "ADMIN", "other")} {
 			for _, r := range routes {
@@ -265,7 +275,7 @@ func TestEveryFieldOfTheSchemaHasARowOfRights(t *testing.T) {
 	var events core.Events
 	events.OnField(func(_ *core.Walker, field *ast.Field) { tried[field.ObjectDefinition.Name+"."+field.Name] = true })
 	var queries []string
-	for _, r := range routes {
+	for _, r := range slices.Concat(routes, streams) {
 		queries = append(queries, r.query)
 	}
 	for _, w := range writes {
@@ -281,7 +291,7 @@ func TestEveryFieldOfTheSchemaHasARowOfRights(t *testing.T) {
 	for name, definition := range schema.Types {
 		for _, field := range definition.Fields {
 			if definition.Kind == ast.Object && !strings.Contains(name+field.Name, "__") && !tried[name+"."+field.Name] {
-				t.Errorf("no row of routes or writes selects %s.%s", name, field.Name)
+				t.Errorf("no row of routes, streams or writes selects %s.%s", name, field.Name)
 			}
 		}
 	}

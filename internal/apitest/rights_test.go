@@ -13,11 +13,12 @@ import (
 const (
 	problems   = "userErrors { code message path }"
 	commitDone = "{ revision { ...Rev } nodes { ...Own } conflicts { ...Clash } " + problems + " }"
+	planDone   = "{ schedule { ...Plan } " + problems + " }"
 	editorDone = "{ editor { id } conflicts { ...Clash } " + problems + " }"
 )
 
 // writes has every mutation, with the role that it needs on the forest, or on all if forest is empty.
-// $N is different each time, $TOKEN and $EDITOR are new ones of the forest, and $REVISION is its last commit.
+// $N is different each time, $TOKEN, $EDITOR, $SCHEDULE and $WEBHOOK are new ones of the forest, and $REVISION is its last commit.
 var writes = []struct{ role, forest, query string }{
 	{"ADMIN", "", `mutation { createForest(name: "f$N") { forest { name } ` + problems + ` } }`},
 	{"EDIT", "f", `mutation { createTree(forest: "f", name: "t$N") ` + commitDone + ` }`},
@@ -34,6 +35,11 @@ var writes = []struct{ role, forest, query string }{
 	{"ADMIN", "f", `mutation { createToken(name: "t$N", role: READ, forest: "f") { id secret ` + problems + ` } }`},
 	{"ADMIN", "", `mutation { createToken(name: "t$N", role: READ) { id secret ` + problems + ` } }`},
 	{"ADMIN", "f", `mutation { revokeToken(id: "$TOKEN") { id ` + problems + ` } }`},
+	{"PUBLISH", "f", `mutation { schedulePublish(forest: "f", at: "2999-01-01T00:00:00Z") ` + planDone + ` }`},
+	{"PUBLISH", "f", `mutation { scheduleUnpublish(forest: "f", at: "2999-01-01T00:00:00Z", nodes: [` + Ref("/page") + `]) ` + planDone + ` }`},
+	{"PUBLISH", "f", `mutation { cancelSchedule(forest: "f", id: "$SCHEDULE") ` + planDone + ` }`},
+	{"ADMIN", "f", `mutation { createWebhook(forest: "f", url: "$RECEIVER") { webhook { ...Hook } secret ` + problems + ` } }`},
+	{"ADMIN", "f", `mutation { deleteWebhook(forest: "f", id: "$WEBHOOK") { ` + problems + ` } }`},
 }
 
 func TestEachWriteNeedsItsRole(t *testing.T) {
@@ -41,23 +47,30 @@ func TestEachWriteNeedsItsRole(t *testing.T) {
 		site := s.Admin.NewSite("f", "/page")
 		s.Admin.NewSite("other")
 		all, n := callers(s, "f", "other"), 0
-		var editor, revision string
+		receiver := idleReceiver(t)
+		var editor, revision, schedule, webhook string
 		state := func() string {
 			return site.Do(`query($e: ID!) { forests { name revision { id } } tokens { id } editor(id: $e) { forest { revision { id } } }
-				forest(name: "f", at: {branch: DRAFT}) { revision { id } editors { id } } }`, Vars{"e": editor}).Body
+				forest(name: "f", at: {branch: DRAFT}) { revision { id } editors { id } schedules { id state } webhooks { id } } }`, Vars{"e": editor}).Body
 		}
 		for _, w := range writes {
 			var token string
 			for _, c := range all {
 				if token == "" { // a write has landed: give the next something to change
 					site.Publish()
-					editor = openEditor(site, Set("/page", fmt.Sprintf("{inEditor: %d}", n)))
+					editor = site.OpenEditor(Set("/page", fmt.Sprintf("{inEditor: %d}", n))).ID
 					revision = site.Edit(Set("/page", fmt.Sprintf("{n: %d}", n))).OK().String("edit.revision.id")
 					token = site.Do(`mutation { createToken(name: "spare", role: READ, forest: "f") { id } }`).String("createToken.id")
+					if strings.Contains(w.query, "$SCHEDULE") {
+						schedule = site.Mutate(`schedulePublish(forest: "f", at: "2999-01-01T00:00:00Z") { schedule { id } }`).String("result.schedule.id")
+					} else if strings.Contains(w.query, "$WEBHOOK") {
+						webhook = site.Mutate(`createWebhook(forest: "f", url: %q) { webhook { id } }`, receiver).String("result.webhook.id")
+					}
 				}
 				n++
 				before := state()
-				values := strings.NewReplacer("$N", fmt.Sprint(n), "$TOKEN", token, "$EDITOR", editor, "$REVISION", revision)
+				values := strings.NewReplacer("$N", fmt.Sprint(n), "$TOKEN", token, "$EDITOR", editor, "$REVISION", revision,
+					"$SCHEDULE", schedule, "$WEBHOOK", webhook, "$RECEIVER", receiver)
 				response := c.Send(withFragments(values.Replace(w.query)))
 				allowed, codes, changed := c.has(w.role, w.forest), response.Codes(), state() != before
 				refused := len(codes) == 1 && slices.Contains([]string{"UNAUTHENTICATED", "FORBIDDEN", "NOT_FOUND"}, codes[0])
