@@ -124,7 +124,7 @@ func (s *Service) editSince(ctx context.Context, c *commit, id store.Hash, edits
 	if err != nil {
 		return fault.At(err, "edits")
 	}
-	if err := s.merge(ctx, c, tree.Merge{Base: tree.Open(c.loader, base.tree), Mine: scratch.snapshot()}); err != nil {
+	if err := s.merge(ctx, c, tree.Merge{Base: tree.Open(c.loader, base.tree), Mine: scratch.snapshot(), Strict: true}); err != nil {
 		return err
 	}
 	c.nodes = nodes

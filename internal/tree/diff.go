@@ -171,11 +171,11 @@ func (d *differ) below(ctx context.Context, parent Pair, trail, from Trail) erro
 	if parent.Before != nil && parent.After != nil && parent.Before.Version == parent.After.Version {
 		return nil
 	}
-	before, err := parent.Before.childMap(ctx)
+	before, err := parent.Before.ChildMap(ctx)
 	if err != nil {
 		return err
 	}
-	after, err := parent.After.childMap(ctx)
+	after, err := parent.After.ChildMap(ctx)
 	if err != nil || before.Len()+after.Len() == 0 {
 		return err
 	}
@@ -239,7 +239,7 @@ func (d *differ) pair(ctx context.Context, parent Pair, delta ordmap.Delta) (c C
 	if c.Before == nil || c.After == nil || c.Before.Version != c.After.Version {
 		sides := [...]*Node{c.Before, c.After}
 		err = loader.Each(ctx, len(sides), func(ctx context.Context, i int) error {
-			_, err := sides[i].childMap(ctx)
+			_, err := sides[i].ChildMap(ctx)
 			return err
 		})
 	}

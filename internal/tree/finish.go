@@ -267,12 +267,12 @@ func (f *finisher) bury(ctx context.Context, d *draft) error {
 	if err := remove(d.was, content); err != nil {
 		return err
 	}
-	children, err := d.was.childMap(ctx)
+	children, err := d.was.ChildMap(ctx)
 	if err != nil {
 		return err
 	}
 	return children.Scan(ctx, ordmap.Range{}, func(entries []ordmap.Entry) (bool, error) {
-		nodes := slices.DeleteFunc(d.was.childrenFrom(entries), func(n *Node) bool { return f.drafts[n.UUID] != nil })
+		nodes := slices.DeleteFunc(d.was.ChildrenFrom(entries), func(n *Node) bool { return f.drafts[n.UUID] != nil })
 		contents, err := loader.Map(ctx, nodes, func(ctx context.Context, n *Node) (*Content, error) { return n.Content(ctx) })
 		for i := 0; i < len(nodes) && err == nil; i++ {
 			if err = remove(nodes[i], contents[i]); err == nil {

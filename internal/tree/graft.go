@@ -71,7 +71,7 @@ func (s *Snapshot) Covers(ctx context.Context, source *Snapshot, refs []Ref) (bo
 		}
 		named[n.UUID] = true
 	}
-	trees, err := loader.Map(ctx, []*Node{s.Root(), source.Root()}, func(ctx context.Context, n *Node) (ordmap.Map, error) { return n.childMap(ctx) })
+	trees, err := loader.Map(ctx, []*Node{s.Root(), source.Root()}, func(ctx context.Context, n *Node) (ordmap.Map, error) { return n.ChildMap(ctx) })
 	if err != nil {
 		return false, err
 	}

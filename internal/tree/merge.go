@@ -14,6 +14,9 @@ import (
 type Merge struct {
 	Base, Mine  *Snapshot
 	Resolutions []Resolution
+	// Strict makes it a conflict when both sides give a field the same new value. Two clients that each add one
+	// to a counter have not made the same change.
+	Strict bool
 	// KeepStamps keeps the author and history of content that only I changed. Mine must be in the store.
 	KeepStamps bool
 	// Prepare, if set, gets the merged settings before any node is merged. It may set the transaction's
@@ -246,7 +249,7 @@ func (m *merger) mergeFields(ctx context.Context, d *draft, s sides) error {
 }
 
 func (m *merger) mergeField(s sides, c Conflict) (string, bool) {
-	if value, ok := mergeValue(c.Base, c.Mine, c.Theirs); ok {
+	if value, ok := mergeValue(c.Base, c.Mine, c.Theirs); ok && (!m.options.Strict || c.Mine != c.Theirs) {
 		return value, true
 	}
 	if c.Kind, c.Node = FieldConflict, s.conflict("").Node; s.mine.UUID == RootUUID {

@@ -93,6 +93,12 @@ func (n *Node) Content(ctx context.Context) (*Content, error) {
 	return rec.content(ctx, n.snapshot.Loader)
 }
 
+// State returns what indexes see of the node.
+func (n *Node) State(ctx context.Context) (State, error) {
+	content, err := n.Content(ctx)
+	return State{n.parent.UUID, content}, err
+}
+
 // Preload reads the content of many nodes together. It skips nil nodes.
 func Preload(ctx context.Context, nodes []*Node) error {
 	return loader.Each(ctx, len(nodes), func(ctx context.Context, i int) (err error) {
@@ -103,8 +109,8 @@ func Preload(ctx context.Context, nodes []*Node) error {
 	})
 }
 
-// childMap returns the map of n's children. A nil node has none.
-func (n *Node) childMap(ctx context.Context) (ordmap.Map, error) {
+// ChildMap returns the map of n's children. A nil node has none.
+func (n *Node) ChildMap(ctx context.Context) (ordmap.Map, error) {
 	if n == nil || n.size == 1 {
 		return ordmap.Map{}, nil
 	}
@@ -122,7 +128,7 @@ func (n *Node) child(e ordmap.Entry) *Node {
 }
 
 func (n *Node) childAt(ctx context.Context, key string) (*Node, error) {
-	children, err := n.childMap(ctx)
+	children, err := n.ChildMap(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -151,15 +157,16 @@ func (n *Node) Child(ctx context.Context, name string) (*Node, error) {
 
 // Children returns the children whose Key is in a range. The zero range is all of them, in order.
 func (n *Node) Children(ctx context.Context, r ordmap.Range) ([]*Node, error) {
-	children, err := n.childMap(ctx)
+	children, err := n.ChildMap(ctx)
 	if err != nil {
 		return nil, err
 	}
 	entries, err := children.List(ctx, r)
-	return n.childrenFrom(entries), err
+	return n.ChildrenFrom(entries), err
 }
 
-func (n *Node) childrenFrom(entries []ordmap.Entry) []*Node {
+// ChildrenFrom returns the children that entries of n's ChildMap stand for.
+func (n *Node) ChildrenFrom(entries []ordmap.Entry) []*Node {
 	nodes, list := make([]Node, len(entries)), make([]*Node, len(entries))
 	for i, e := range entries {
 		nodes[i].parent, nodes[i].snapshot, list[i] = n, n.snapshot, &nodes[i]
@@ -170,7 +177,7 @@ func (n *Node) childrenFrom(entries []ordmap.Entry) []*Node {
 
 // CountChildren returns how many children have a Key between a range's bounds.
 func (n *Node) CountChildren(ctx context.Context, r ordmap.Range) (int, error) {
-	children, err := n.childMap(ctx)
+	children, err := n.ChildMap(ctx)
 	if err != nil {
 		return 0, err
 	}

@@ -72,7 +72,7 @@ func (d *draft) neighbour(ctx context.Context, key string, below bool) (string, 
 	if below {
 		r = ordmap.Range{To: key, Reverse: true, Limit: 1}
 	}
-	children, err := d.was.childMap(ctx)
+	children, err := d.was.ChildMap(ctx)
 	if err != nil {
 		return "", err
 	}

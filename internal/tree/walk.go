@@ -112,7 +112,7 @@ func (n *Node) CountDescendants(ctx context.Context, depth int, spend func(nodes
 			}
 			return whole
 		})
-		maps, err := loader.Map(ctx, level, func(ctx context.Context, n *Node) (ordmap.Map, error) { return n.childMap(ctx) })
+		maps, err := loader.Map(ctx, level, func(ctx context.Context, n *Node) (ordmap.Map, error) { return n.ChildMap(ctx) })
 		if err != nil {
 			return 0, err
 		}

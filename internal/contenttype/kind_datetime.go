@@ -1,0 +1,29 @@
+package contenttype
+
+import (
+	"encoding/binary"
+	"strings"
+	"time"
+)
+
+// DateTime is an instant. It keeps the offset that it was written with, and sorts by the instant.
+var DateTime = &Kind{Name: "DateTime", conform: conformDateTime, key: dateTimeKey}
+
+func parseDateTime(item string) (time.Time, error) {
+	return time.Parse(time.RFC3339Nano, strings.ToUpper(strings.Replace(strings.Trim(item, `"`), " ", "T", 1)))
+}
+
+func quoteTime(t time.Time) string { return `"` + t.Format(time.RFC3339Nano) + `"` }
+
+func conformDateTime(_ *Field, item string) (string, error) {
+	instant, err := parseDateTime(item)
+	if err != nil {
+		return "", expected(`a date, a time and an offset, such as "2026-03-01T09:30:00Z"`, item)
+	}
+	return quoteTime(instant), nil
+}
+
+func dateTimeKey(out []byte, item string) []byte {
+	instant, _ := parseDateTime(item)
+	return binary.BigEndian.AppendUint32(appendInt(out, instant.Unix()), uint32(instant.Nanosecond()))
+}

@@ -1,0 +1,229 @@
+package contenttype
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"treecms/internal/fault"
+	"treecms/internal/ordmap"
+	"treecms/internal/tree"
+	"treecms/store/loader"
+)
+
+// maxFilterSize is the most tests and combinations that one filter may have.
+const maxFilterSize = 500
+
+// Order is one step of a list's order. Nodes without a value come first, and so last when it is descending.
+type Order struct {
+	Field      *Field // must be Sortable
+	Descending bool
+}
+
+// Query is a list of the nodes of one type. The answer is the same whichever indexes there are.
+type Query struct {
+	Snapshot *tree.Snapshot
+	Type     *Type
+	Parent   *tree.Node // only its children
+	Under    *tree.Node // only the nodes below it
+	Tree     *tree.Node // only this root and the nodes below it
+	Where    *Filter
+	// Order's ties go by UUID, in the direction of its last step. With no steps, children of a Parent are in their
+	// own order.
+	Order []Order
+	Chain []string // the reader's locales
+	// Spend is told how many nodes are about to be read, and can refuse with fault.LimitExceeded.
+	Spend func(nodes int) error
+}
+
+// Item is a node in a list.
+type Item struct {
+	Node *tree.Node
+	Key  string // the list is in order of these, whatever the revision, so they serve as cursors
+}
+
+// Window is the part of a list to return: at most Limit items between two keys, which are "" for no bound.
+type Window struct {
+	After, Before string
+	Limit         int  // at least 1
+	FromEnd       bool // take the last items instead of the first; they are returned last first
+}
+
+// List returns a window of the list, with the nodes' content loaded. It waits for the store, even inside loader.Each.
+func (q *Query) List(ctx context.Context, w Window) ([]Item, error) {
+	ctx = loader.Blocking(ctx)
+	p, err := q.plan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var items []Item
+	for _, r := range p.ranges {
+		found := 0
+		if p.ordered {
+			r.Range = p.narrow(r, w)
+		}
+		err := q.scan(ctx, p, r.Range, func(item Item) bool {
+			if item.Key > w.After && (w.Before == "" || item.Key < w.Before) {
+				items, found = append(items, item), found+1
+			}
+			return !p.ordered || found < w.Limit
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	if !p.ordered || len(p.ranges) > 1 {
+		slices.SortFunc(items, func(a, b Item) int { return strings.Compare(a.Key, b.Key) })
+		if items = slices.CompactFunc(items, func(a, b Item) bool { return a.Key == b.Key }); w.FromEnd {
+			slices.Reverse(items)
+		}
+	}
+	return items[:min(len(items), w.Limit)], nil
+}
+
+// Count returns the length of the whole list. If an index covers the filter, it reads no node.
+func (q *Query) Count(ctx context.Context) (int, error) {
+	ctx = loader.Blocking(ctx)
+	unordered := *q
+	unordered.Order = nil
+	plans, err := unordered.plans(ctx)
+	if err != nil {
+		return 0, err
+	}
+	if err := unordered.estimate(ctx, plans); err != nil {
+		return 0, err
+	}
+	if i := slices.IndexFunc(plans, func(p *plan) bool { return p.exact }); i >= 0 {
+		return plans[i].size, nil
+	}
+	keys := map[string]bool{}
+	for _, r := range plans[0].ranges {
+		if err := unordered.scan(ctx, plans[0], r.Range, func(item Item) bool { keys[item.Key] = true; return true }); err != nil {
+			return 0, err
+		}
+	}
+	return len(keys), nil
+}
+
+// scan calls visit with the nodes of one of a plan's ranges that belong to the list, until it returns false.
+func (q *Query) scan(ctx context.Context, p *plan, r ordmap.Range, visit func(Item) bool) error {
+	group := func(nodes []*tree.Node) (bool, error) {
+		items, err := loader.Map(ctx, nodes, q.item)
+		for _, item := range items {
+			if item.Node != nil && !visit(item) {
+				return false, nil
+			}
+		}
+		return true, err
+	}
+	if !p.ordered {
+		// All of it has to be read, so refuse now if that is too much.
+		if err := q.spend(p.size / len(p.ranges)); err != nil {
+			return err
+		}
+	}
+	if p.below != nil {
+		nodes, err := p.below.Descendants(ctx, 0, nil, p.size)
+		if err == nil {
+			_, err = group(append(nodes, p.below))
+		}
+		return err
+	}
+	m, err := q.source(ctx, p)
+	if err != nil {
+		return err
+	}
+	return m.Scan(ctx, r, func(entries []ordmap.Entry) (_ bool, err error) {
+		var nodes []*tree.Node
+		if p.ordered {
+			err = q.spend(len(entries))
+		}
+		if err == nil && p.index == nil {
+			nodes = q.Parent.ChildrenFrom(entries)
+		} else if err == nil {
+			nodes, err = locate(ctx, q.Snapshot, entries)
+		}
+		if err != nil {
+			return false, err
+		}
+		return group(nodes)
+	})
+}
+
+// item returns the zero Item for a node that is not in the list.
+func (q *Query) item(ctx context.Context, n *tree.Node) (Item, error) {
+	parent := n.Parent()
+	if q.Parent != nil && (parent == nil || parent.UUID != q.Parent.UUID) || q.Tree != nil && n.Tree().UUID != q.Tree.UUID {
+		return Item{}, nil
+	}
+	if q.Under != nil {
+		for parent != nil && parent.UUID != q.Under.UUID {
+			parent = parent.Parent()
+		}
+		if parent == nil {
+			return Item{}, nil
+		}
+	}
+	state, err := n.State(ctx)
+	if err != nil || state.Content.Type != q.Type.Name {
+		return Item{}, err
+	}
+	if ok, err := q.Where.matches(ctx, q.Snapshot, state, q.Chain); !ok || err != nil {
+		return Item{}, err
+	}
+	if q.Parent != nil && len(q.Order) == 0 {
+		return Item{n, n.Key()}, nil
+	}
+	key, descending := make([]byte, 0, 64), false
+	for _, step := range q.Order {
+		start := len(key)
+		key, descending = step.Field.appendKey(key, step.Field.Value(state, q.Chain)), step.Descending
+		invertIf(descending, key[start:])
+	}
+	key = append(key, n.UUID[:]...)
+	invertIf(descending, key[len(key)-len(n.UUID):])
+	return Item{n, string(key)}, nil
+}
+
+func invertIf(condition bool, key []byte) []byte {
+	if condition {
+		for i := range key {
+			key[i] = ^key[i]
+		}
+	}
+	return key
+}
+
+// spend is Spend with an error that names the index that would help.
+func (q *Query) spend(nodes int) error {
+	err := q.Spend(nodes)
+	if !fault.Is(err, fault.LimitExceeded) {
+		return err
+	}
+	var equal, rest []string
+	if q.Parent != nil {
+		equal = append(equal, parentField.Name)
+	}
+	for _, step := range q.Order {
+		rest = append(rest, step.Field.Name)
+	}
+	for _, f := range q.Where.conjuncts(nil) {
+		if f.op == In {
+			equal = append(equal, f.field.Name)
+		} else if f.field != nil && f.op != Contains && f.field.Comparable() && len(rest) == 0 {
+			rest = append(rest, f.field.Name)
+		}
+	}
+	var names []string
+	for _, name := range append(equal, rest...) {
+		if quoted := tree.Quote(name); !slices.Contains(names, quoted) {
+			names = append(names, quoted)
+		}
+	}
+	if len(names) == 0 {
+		return err
+	}
+	advice := fmt.Sprintf("this list needs @index(by: [%s]) on %s", strings.Join(names, ", "), q.Type.Name)
+	return fault.New(fault.LimitExceeded, "%s; %s", fault.From(err).Message, advice)
+}
