@@ -41,7 +41,7 @@ function write(file, text) {
 
 function writeProject() {
   fs.mkdirSync('public/uploads', { recursive: true })
-  for (const [name, settings] of Object.entries(config)) write(`config/${name}.json`, JSON.stringify(settings))
+  for (const [name, settings] of Object.entries(config)) write(`config/${name}.js`, `module.exports = ${JSON.stringify(settings)}`)
   for (const [name, attributes] of Object.entries(types)) {
     const info = { singularName: name, pluralName: `${name}s`, displayName: name }
     const options = { draftAndPublish: name === 'page' }
