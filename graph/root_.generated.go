@@ -259,7 +259,7 @@ type Forest {
     "The ` + "`" + `endCursor` + "`" + ` of the page before."
     after: String
   ): ChangeConnection!
-  "The subtrees that were removed and not restored, the latest first. Read it on the draft or in an editor. Needs the PREVIEW role."
+  "The subtrees that were removed and not restored, the latest first. The published branch lists the draft's. Needs the PREVIEW role."
   deleted(
     "The page's size, at most 10,000."
     first: Int = 100

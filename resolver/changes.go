@@ -6,6 +6,7 @@ import (
 
 	"treecms/graph/model"
 	"treecms/internal/fault"
+	"treecms/internal/forest"
 	"treecms/internal/tree"
 )
 
@@ -65,7 +66,13 @@ func (forestFields) Deleted(ctx context.Context, f *model.Forest, first *int, af
 	if err != nil {
 		return nil, err
 	}
-	removals, err := f.View.Removals(ctx, key, size+1)
+	view := f.View
+	if view.At == (forest.At{}) { // nodes are removed in the draft; the published branch only follows
+		if view, err = view.Session().View(ctx, view.Name, forest.At{Branch: forest.Draft}, ""); err != nil {
+			return nil, err
+		}
+	}
+	removals, err := view.Removals(ctx, key, size+1)
 	if err != nil {
 		return nil, err
 	}

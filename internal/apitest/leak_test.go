@@ -88,7 +88,7 @@ var routes = []route{
 	{inForest(Published, `diff(from: {editor: "$EDITOR"}) { ...Diff }`), "editor-text"},
 	{inForest(Published, "diff(from: "+Draft+") { ...Diff }"), "draft-text"},
 	{inForest(Published, `diff(from: {revision: "$OLD_PUBLISHED"}) { ...Diff }`), "withdrawn-text"},
-	{inForest(Published, "deleted { nodes { path author } }"), ""},
+	{inForest(Published, "deleted { nodes { path author } }"), "author-name"},
 	{inForest(Draft, "deleted { nodes { nodeID uuid tree path size author time } pageInfo { ...Info } }"), "author-name"},
 	{inForest(Published, "sync { nodes { ...Near } removed token hasMore }"), "live-text"},
 	{inForest(Published, `sync(token: "$OLD_SYNC") { nodes { ...Near } }`), "live-text"},

@@ -59,10 +59,9 @@ func tryStream(t *testing.T, c caller, f fixture, r route, forbidden []string) {
 	}
 }
 
-// idleReceiver returns the URL of a server for webhooks whose deliveries do not matter. It has a host name, because
-// a loopback address is refused when the webhook is created.
+// idleReceiver returns the URL of a server for webhooks whose deliveries do not matter.
 func idleReceiver(t *testing.T) string {
 	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	t.Cleanup(receiver.Close)
-	return strings.Replace(receiver.URL, "127.0.0.1", "localhost", 1)
+	return receiver.URL
 }

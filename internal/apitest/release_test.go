@@ -70,11 +70,16 @@ func TestASetIsPublishedAsReviewedOrNotAtAll(t *testing.T) {
 
 func TestAPublishedNodeInTheWayFollowsTheDraftButKeepsItsContent(t *testing.T) {
 	Run(t, func(t *testing.T, s *Server) {
-		site := s.Admin.NewSite("f", "/a", "/b", "/b/child")
+		site := s.Admin.NewSite("f", "/a", "/b", "/b/child", "/c", "/c/leaver")
 		site.Publish()
-		site.Edit(Title("/a", "unreviewed"), Rename("/a", "old"), Add("/a", `{title: "new"}`), Move("/b/child", "/"), Remove("/b")).OK()
+		site.Edit(Title("/a", "unreviewed"), Rename("/a", "old"), Add("/a", `{title: "new"}`),
+			Title("/b/child", "unreviewed"), Move("/b/child", "/"), Remove("/b"), Title("/c/leaver", "unreviewed"), Move("/c/leaver", "/")).OK()
 		site.PublishNodes("", "/a").OK()
-		site.HasPages(Published, "/old=/a /b /b/child /a=new")
+		site.HasPages(Published, "/old=/a /b /b/child /c /c/leaver /a=new")
+		site.PublishNodes("", "/b").OK()
+		site.HasPages(Published, "/old=/a /c /c/leaver /a=new /child=/b/child")
+		site.PublishNodes("subtree: true", "/c").OK()
+		site.HasPages(Published, "/old=/a /c /a=new /child=/b/child /leaver=/c/leaver")
 		site.Publish()
 		site.HasPaths(Published, site.Paths(Draft))
 	})

@@ -42,43 +42,59 @@ var writes = []struct{ role, forest, query string }{
 	{"ADMIN", "f", `mutation { deleteWebhook(forest: "f", id: "$WEBHOOK") { ` + problems + ` } }`},
 }
 
+// prepareWrite makes only what a row of writes needs, and returns the row's query and editor.
+func prepareWrite(site Site, query string, n int, receiver string) (_, editor string) {
+	fill := func(name string, create func() string) (id string) {
+		if strings.Contains(query, name) {
+			id = create()
+			query = strings.ReplaceAll(query, name, id)
+		}
+		return id
+	}
+	if strings.Contains(query, "unpublish(") {
+		site.Publish()
+	}
+	editor = fill("$EDITOR", func() string { return site.OpenEditor(Set("/page", fmt.Sprintf("{inEditor: %d}", n))).ID })
+	revision := site.Edit(Set("/page", fmt.Sprintf("{n: %d}", n))).OK().String("edit.revision.id")
+	fill("$REVISION", func() string { return revision })
+	fill("$TOKEN", func() string {
+		return site.Mutate(`createToken(name: "spare", role: READ, forest: "f") { id }`).String("result.id")
+	})
+	fill("$SCHEDULE", func() string {
+		return site.Mutate(`schedulePublish(forest: "f", at: "2999-01-01T00:00:00Z") { schedule { id } }`).String("result.schedule.id")
+	})
+	fill("$WEBHOOK", func() string {
+		return site.Mutate(`createWebhook(forest: "f", url: %q) { webhook { id } }`, receiver).String("result.webhook.id")
+	})
+	return query, editor
+}
+
 func TestEachWriteNeedsItsRole(t *testing.T) {
 	Run(t, func(t *testing.T, s *Server) {
 		site := s.Admin.NewSite("f", "/page")
 		s.Admin.NewSite("other")
 		all, n := callers(s, "f", "other"), 0
 		receiver := idleReceiver(t)
-		var editor, revision, schedule, webhook string
+		var editor string
 		state := func() string {
 			return site.Do(`query($e: ID!) { forests { name revision { id } } tokens { id } editor(id: $e) { forest { revision { id } } }
 				forest(name: "f", at: {branch: DRAFT}) { revision { id } editors { id } schedules { id state } webhooks { id } } }`, Vars{"e": editor}).Body
 		}
 		for _, w := range writes {
-			var token string
+			var query string
 			for _, c := range all {
-				if token == "" { // a write has landed: give the next something to change
-					site.Publish()
-					editor = site.OpenEditor(Set("/page", fmt.Sprintf("{inEditor: %d}", n))).ID
-					revision = site.Edit(Set("/page", fmt.Sprintf("{n: %d}", n))).OK().String("edit.revision.id")
-					token = site.Do(`mutation { createToken(name: "spare", role: READ, forest: "f") { id } }`).String("createToken.id")
-					if strings.Contains(w.query, "$SCHEDULE") {
-						schedule = site.Mutate(`schedulePublish(forest: "f", at: "2999-01-01T00:00:00Z") { schedule { id } }`).String("result.schedule.id")
-					} else if strings.Contains(w.query, "$WEBHOOK") {
-						webhook = site.Mutate(`createWebhook(forest: "f", url: %q) { webhook { id } }`, receiver).String("result.webhook.id")
-					}
+				if n++; query == "" { // a write has landed: give the next something to change
+					query, editor = prepareWrite(site, w.query, n, receiver)
 				}
-				n++
 				before := state()
-				values := strings.NewReplacer("$N", fmt.Sprint(n), "$TOKEN", token, "$EDITOR", editor, "$REVISION", revision,
-					"$SCHEDULE", schedule, "$WEBHOOK", webhook, "$RECEIVER", receiver)
-				response := c.Send(withFragments(values.Replace(w.query)))
+				response := c.Send(withFragments(strings.NewReplacer("$N", fmt.Sprint(n), "$RECEIVER", receiver).Replace(query)))
 				allowed, codes, changed := c.has(w.role, w.forest), response.Codes(), state() != before
 				refused := len(codes) == 1 && slices.Contains([]string{"UNAUTHENTICATED", "FORBIDDEN", "NOT_FOUND"}, codes[0])
 				if changed != allowed || allowed && len(codes) > 0 || !allowed && !refused {
 					t.Errorf("%v, allowed %t, changed %t: %s\n%.500s", c, allowed, changed, w.query, response.Body)
 				}
 				if changed {
-					token = ""
+					query = ""
 				}
 			}
 		}
