@@ -207,14 +207,18 @@ func nodesIn(ctx context.Context, s *tree.Snapshot, r ordmap.Range) ([]*tree.Nod
 	return locate(ctx, s, entries)
 }
 
+// findAll returns the node that each entry comes from, or nil where the snapshot lacks it.
+func findAll(ctx context.Context, s *tree.Snapshot, entries []ordmap.Entry) ([]*tree.Node, error) {
+	return loader.Map(ctx, entries, func(ctx context.Context, e ordmap.Entry) (*tree.Node, error) { return s.Find(ctx, owner(e.Key)) })
+}
+
+// locate is findAll for entries of the snapshot's own index.
 func locate(ctx context.Context, s *tree.Snapshot, entries []ordmap.Entry) ([]*tree.Node, error) {
-	return loader.Map(ctx, entries, func(ctx context.Context, e ordmap.Entry) (*tree.Node, error) {
-		n, err := s.Find(ctx, owner(e.Key))
-		if n == nil && err == nil {
-			err = errStaleIndex(owner(e.Key))
-		}
-		return n, err
-	})
+	nodes, err := findAll(ctx, s, entries)
+	if i := slices.Index(nodes, nil); i >= 0 {
+		return nil, errStaleIndex(owner(entries[i].Key))
+	}
+	return nodes, err
 }
 
 func countIn(ctx context.Context, s *tree.Snapshot, r ordmap.Range) (int, error) {

@@ -93,6 +93,9 @@ func (c *checker) history(ctx context.Context, info *Info, name string) error {
 		}
 		revision = parent
 	}
+	if err == nil {
+		err = c.index(ctx, tree.Open(l, tip.tree))
+	}
 	if err == nil && name == draftHead {
 		err = c.latest(ctx, c.service.head(info.ID, name), tip, tree.Open(l, tip.tree))
 	}
@@ -116,6 +119,15 @@ func (c *checker) revision(ctx context.Context, l *loader.Loader, r, parent *Rev
 		}
 	}
 	return tree.Open(l, r.tree).Verify(ctx, tree.Open(l, parent.tree))
+}
+
+// index compares a head's index with its content.
+func (c *checker) index(ctx context.Context, snapshot *tree.Snapshot) error {
+	schema, err := c.service.schemaOf(ctx, snapshot)
+	if err != nil {
+		return err
+	}
+	return schema.Verify(ctx, snapshot)
 }
 
 // latest compares the node_id table with a draft revision. Rows from later revisions are not its business.

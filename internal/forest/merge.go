@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"treecms/internal/contenttype"
 	"treecms/internal/fault"
 	"treecms/internal/tree"
 )
@@ -45,6 +46,22 @@ func (s *Service) tryMerge(ctx context.Context, c *commit, m tree.Merge) (*write
 	w, err := s.begin(ctx, c.snapshot(), c.Stamp)
 	if err != nil {
 		return nil, nil, nil, err
+	}
+	// Until the settings are agreed, nothing can be said about validity.
+	conform := w.txn.Conform
+	w.txn.Conform = nil
+	m.Prepare = func() (func(*tree.Snapshot, tree.Fields) tree.Fields, error) {
+		if err := w.reconfigure(ctx); err != nil {
+			return nil, err
+		}
+		w.txn.Conform = conform
+		schemas := map[*tree.Snapshot]*contenttype.Schema{}
+		for _, side := range []*tree.Snapshot{m.Base, m.Mine, w.base} {
+			if schemas[side], err = s.schemaOf(ctx, side); err != nil {
+				return nil, err
+			}
+		}
+		return func(side *tree.Snapshot, f tree.Fields) tree.Fields { return w.To.Translate(schemas[side], f) }, nil
 	}
 	found, unused, err := w.txn.Merge(ctx, m)
 	return w, found, unused, err

@@ -12,12 +12,14 @@ import (
 
 // PublishRequest says what to take from the draft to the published branch.
 type PublishRequest struct {
-	Forest   string
-	Nodes    []tree.Ref  // nil for everything; an empty list is nothing
-	Subtree  bool        // with all that is or was below the nodes
-	Except   []uuid.UUID // treat the draft as if it lacked these subtrees
-	Revision store.Hash  // the draft revision that was reviewed, or zero for the latest
-	Key      string      // for idempotency
+	Forest  string
+	Nodes   []tree.Ref // nil for everything; an empty list is nothing
+	Subtree bool       // with all that is or was below the nodes
+	// ContentTypes takes the draft's content types and locales along, even if the nodes fit the published ones.
+	ContentTypes bool
+	Except       []uuid.UUID // treat the draft as if it lacked these subtrees
+	Revision     store.Hash  // the draft revision that was reviewed, or zero for the latest
+	Key          string      // for idempotency
 }
 
 // Publish publishes in one step. Once it returns, every server shows the result.
@@ -48,23 +50,61 @@ func (s *Session) Publish(ctx context.Context, r PublishRequest) (*Result, error
 	})
 }
 
-func (s *Service) publish(ctx context.Context, c *commit, source *tree.Snapshot, r PublishRequest) (err error) {
+func (s *Service) publish(ctx context.Context, c *commit, source *tree.Snapshot, r PublishRequest) error {
+	published := c.snapshot()
+	old, err := s.schemaOf(ctx, published)
+	if err != nil {
+		return err
+	}
+	schema, err := s.schemaOf(ctx, source)
+	if err != nil {
+		return err
+	}
+	// Clients depend on the published types, so those change only when asked to, or when there is no other way.
+	withTypes := r.ContentTypes || schema.Same(old) || len(r.Nodes) > 0 && (len(old.Types) == 0 || published.Places.IsZero())
 	everything := r.Nodes == nil
-	if r.Subtree && len(r.Nodes) > 0 {
-		if everything, err = c.snapshot().Covers(ctx, source, r.Nodes); err != nil {
+	if withTypes && r.Subtree && len(r.Nodes) > 0 {
+		if everything, err = published.Covers(ctx, source, r.Nodes); err != nil {
 			return err
 		}
 	}
 	if everything {
-		after, err := c.snapshot().Adopt(ctx, source, c.Stamp)
+		if err := schema.CheckComplete(ctx, published, old, source); err != nil {
+			return err
+		}
+		after, err := published.Adopt(ctx, source, c.Stamp)
 		if err == nil {
 			c.tree = after.Roots
 		}
 		return err
 	}
+	if !withTypes {
+		if err := s.graft(ctx, c, source, r, false); !fault.Is(err, fault.Invalid) {
+			return err
+		}
+	}
+	err = s.graft(ctx, c, source, r, true)
+	if fault.Is(err, fault.DataLoss) {
+		return fault.New(fault.DataLoss, "this needs the draft's content types, which other published nodes do not fit, so publish those too: %s",
+			fault.From(err).Message)
+	}
+	return err
+}
+
+// graft publishes some nodes, under the source's settings or under those that are published.
+func (s *Service) graft(ctx context.Context, c *commit, source *tree.Snapshot, r PublishRequest, withTypes bool) error {
 	w, err := s.begin(ctx, c.snapshot(), c.Stamp)
 	if err != nil {
 		return err
+	}
+	w.Published, w.Foreign, w.Spill = true, !withTypes, true
+	if withTypes {
+		if err := w.txn.GraftSettings(ctx, source); err != nil {
+			return err
+		}
+		if err := w.reconfigure(ctx); err != nil {
+			return err
+		}
 	}
 	if err := w.txn.Graft(ctx, source, r.Nodes, r.Subtree); err != nil {
 		return fault.At(err, "nodes")

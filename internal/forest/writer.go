@@ -27,8 +27,11 @@ func (s *Service) edit(ctx context.Context, c *commit, edits ...tree.Edit) ([]uu
 
 // writer is a transaction under the forest's rules.
 type writer struct {
-	txn    *tree.Txn
-	schema *contenttype.Schema
+	contenttype.Upkeep
+	service *Service
+	txn     *tree.Txn
+	base    *tree.Snapshot
+	stamp   tree.Stamp
 }
 
 func (s *Service) begin(ctx context.Context, base *tree.Snapshot, stamp tree.Stamp) (*writer, error) {
@@ -36,14 +39,37 @@ func (s *Service) begin(ctx context.Context, base *tree.Snapshot, stamp tree.Sta
 	if err != nil {
 		return nil, err
 	}
-	return &writer{txn: base.Edit(stamp), schema: schema}, nil
+	w := &writer{Upkeep: contenttype.Upkeep{From: schema, To: schema}, service: s, txn: base.Edit(stamp), base: base, stamp: stamp}
+	w.txn.Conform = func(f tree.Fields) (tree.Fields, error) { return w.To.Conform(f) }
+	return w, nil
 }
 
+// reconfigure makes the settings that the transaction has now those that it goes by.
+func (w *writer) reconfigure(ctx context.Context) error {
+	settings, err := w.txn.Settings(ctx)
+	if err != nil {
+		return err
+	}
+	schema, err := w.service.compile(settings)
+	if err == nil && !schema.Same(w.To) {
+		w.To = schema
+	}
+	return err
+}
+
+// apply makes a person's edits. A change of settings must come before the edits that depend on it.
 func (w *writer) apply(ctx context.Context, edits []tree.Edit) ([]uuid.UUID, error) {
-	edits = slices.Clone(edits)
+	w.Authored, edits = true, slices.Clone(edits)
 	for i, edit := range edits {
 		var err error
 		switch e := edit.(type) {
+		case tree.Configure:
+			if _, err := w.txn.Apply(ctx, e); err != nil {
+				return nil, err
+			}
+			if err := w.reconfigure(ctx); err != nil {
+				return nil, err
+			}
 		case tree.AddTree:
 			e.Fields.Attrs, err = w.localize(e.Fields.Attrs)
 			edits[i] = e
@@ -66,14 +92,20 @@ func (w *writer) localize(attrs []tree.Attr) ([]tree.Attr, error) {
 	attrs = slices.Clone(attrs)
 	for i := range attrs {
 		var err error
-		if attrs[i].Locale, err = w.schema.Locales.Stored(attrs[i].Locale); err != nil {
+		if attrs[i].Locale, err = w.To.Locales.Stored(attrs[i].Locale); err != nil {
 			return nil, err
 		}
 	}
 	return attrs, nil
 }
 
-func (w *writer) finish(ctx context.Context) (*tree.Snapshot, error) { return w.txn.Finish(ctx, nil) }
+func (w *writer) finish(ctx context.Context) (*tree.Snapshot, error) {
+	after, err := w.txn.Finish(ctx, w.Observe)
+	if err != nil {
+		return nil, err
+	}
+	return w.Finish(ctx, w.base, after, w.stamp)
+}
 
 // commit finishes the transaction into a commit.
 func (w *writer) commit(ctx context.Context, c *commit) error {

@@ -273,12 +273,11 @@ func (f *finisher) bury(ctx context.Context, d *draft) error {
 	}
 	return children.Scan(ctx, ordmap.Range{}, func(entries []ordmap.Entry) (bool, error) {
 		nodes := slices.DeleteFunc(d.was.ChildrenFrom(entries), func(n *Node) bool { return f.drafts[n.UUID] != nil })
-		contents, err := loader.Map(ctx, nodes, func(ctx context.Context, n *Node) (*Content, error) { return n.Content(ctx) })
-		for i := 0; i < len(nodes) && err == nil; i++ {
-			if err = remove(nodes[i], contents[i]); err == nil {
-				err = nodes[i].Walk(ctx, remove)
+		return true, Visit(ctx, nodes, func(n *Node, content *Content) error {
+			if err := remove(n, content); err != nil {
+				return err
 			}
-		}
-		return true, err
+			return n.Walk(ctx, remove)
+		})
 	})
 }

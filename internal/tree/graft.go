@@ -32,6 +32,13 @@ func (s *Snapshot) Adopt(ctx context.Context, other *Snapshot, stamp Stamp) (*Sn
 	return Open(s.Loader, roots), err
 }
 
+// GraftSettings makes the forest's settings those of the source.
+func (t *Txn) GraftSettings(ctx context.Context, source *Snapshot) (err error) {
+	t.root.content, err = source.Root().Content(ctx)
+	t.root.soil()
+	return err
+}
+
 // either resolves a reference in the first snapshot that has it.
 func either(ctx context.Context, ref Ref, first, second *Snapshot) (uuid.UUID, error) {
 	for _, s := range []*Snapshot{first, second} {

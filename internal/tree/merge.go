@@ -19,9 +19,9 @@ type Merge struct {
 	Strict bool
 	// KeepStamps keeps the author and history of content that only I changed. Mine must be in the store.
 	KeepStamps bool
-	// Prepare, if set, gets the merged settings before any node is merged. It may set the transaction's
-	// Conform, and return a function that translates a side's fields to those settings.
-	Prepare func(settings Fields) (translate func(side *Snapshot, f Fields) Fields, err error)
+	// Prepare, if set, is called before any node is merged, provided the settings have merged cleanly. It returns
+	// a function that translates a side's fields to those settings.
+	Prepare func() (translate func(side *Snapshot, f Fields) Fields, err error)
 }
 
 // Merge merges three-way, by UUID and by field. If it returns conflicts, the transaction must be dropped.
@@ -66,12 +66,9 @@ func (m *merger) run(ctx context.Context) error {
 	if err := m.mergeFields(ctx, m.root, sides{m.options.Base.Root(), m.options.Mine.Root(), m.base.Root()}); err != nil {
 		return err
 	}
-	if m.options.Prepare != nil {
-		settings, err := m.root.fieldsOf(ctx)
-		if err != nil {
-			return err
-		}
-		if m.translate, err = m.options.Prepare(settings); err != nil {
+	if m.options.Prepare != nil && len(m.conflicts) == 0 {
+		var err error
+		if m.translate, err = m.options.Prepare(); err != nil {
 			return err
 		}
 	}

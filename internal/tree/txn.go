@@ -55,6 +55,9 @@ func (s *Snapshot) Edit(stamp Stamp) *Txn {
 	return &Txn{base: s, stamp: stamp, root: root, drafts: map[uuid.UUID]*draft{RootUUID: root}, opened: []*draft{root}}
 }
 
+// Settings returns the hidden root's fields as they are now.
+func (t *Txn) Settings(ctx context.Context) (Fields, error) { return t.root.fieldsOf(ctx) }
+
 // Size returns how many bytes of fields the transaction has been given.
 func (t *Txn) Size() int { return t.size }
 

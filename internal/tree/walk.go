@@ -145,13 +145,18 @@ func (n *Node) Walk(ctx context.Context, visit func(*Node, *Content) error) erro
 		if err != nil || len(nodes) == 0 {
 			return err
 		}
-		contents, err := loader.Map(ctx, nodes, func(ctx context.Context, n *Node) (*Content, error) { return n.Content(ctx) })
-		for i := 0; i < len(nodes) && err == nil; i++ {
-			err = visit(nodes[i], contents[i])
-		}
-		if err != nil || len(nodes) < walkGroup {
+		if err := Visit(ctx, nodes, visit); err != nil || len(nodes) < walkGroup {
 			return err
 		}
 		after = nodes[len(nodes)-1].TrailFrom(n)
 	}
+}
+
+// Visit reads the content of some nodes together, and then calls visit with each in order.
+func Visit(ctx context.Context, nodes []*Node, visit func(*Node, *Content) error) error {
+	contents, err := loader.Map(ctx, nodes, func(ctx context.Context, n *Node) (*Content, error) { return n.Content(ctx) })
+	for i := 0; i < len(nodes) && err == nil; i++ {
+		err = visit(nodes[i], contents[i])
+	}
+	return err
 }

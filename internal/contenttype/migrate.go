@@ -1,0 +1,197 @@
+package contenttype
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"treecms/internal/fault"
+	"treecms/internal/ordmap"
+	"treecms/internal/tree"
+)
+
+const (
+	// MaxLosses is how many lost values an Impact lists.
+	MaxLosses = 100
+	// A migration finishes a transaction whenever this much is waiting.
+	migrateEdits = 200_000
+	migrateBytes = 64 << 20
+)
+
+// Impact is what a change of schema does to existing content.
+type Impact struct {
+	Rewritten int    // nodes whose stored values change
+	Lost      int    // values that are dropped
+	Losses    []Loss // the first of those
+}
+
+// Loss is a value that a new schema has no place for.
+type Loss struct {
+	Node                  tree.Ref
+	Field, Locale, Reason string
+}
+
+// eachAffected calls visit with each node of current that had, in before, a type that the change of schema touches.
+func (u *Upkeep) eachAffected(ctx context.Context, before, current *tree.Snapshot, visit func(*tree.Node, *tree.Content) error) error {
+	if len(u.From.Types) == 0 || !slices.Equal(u.From.Locales, u.To.Locales) {
+		return current.Root().Walk(ctx, visit)
+	}
+	m, err := openIndex(ctx, before)
+	for _, t := range u.From.Types {
+		if err != nil || !t.IsNode() || (translation{from: u.From, to: u.To}).unchanged(t) {
+			continue
+		}
+		err = m.Scan(ctx, t.everyNode(), func(entries []ordmap.Entry) (bool, error) {
+			// A snapshot of its own for each group, so that located parents do not pile up.
+			nodes, err := findAll(ctx, tree.Open(current.Loader, current.Roots), entries)
+			if err != nil {
+				return false, err
+			}
+			return true, tree.Visit(ctx, slices.DeleteFunc(nodes, func(n *tree.Node) bool { return n == nil }), visit)
+		})
+	}
+	return err
+}
+
+// migrate brings the nodes that the transaction did not write under the new schema, and checks them.
+func (u *Upkeep) migrate(ctx context.Context, before, current *tree.Snapshot, stamp tree.Stamp) (*tree.Snapshot, error) {
+	source, txn := current, current.Edit(stamp)
+	finish := func() (err error) {
+		if current, err = txn.Finish(ctx, func(e tree.Effect) error { u.reindex(e); return nil }); err == nil {
+			current, err = u.index(ctx, current)
+		}
+		return err
+	}
+	err := u.eachAffected(ctx, before, source, func(n *tree.Node, _ *tree.Content) error {
+		if u.seen[n.UUID] {
+			return nil
+		}
+		if err := u.migrateNode(ctx, txn, n); err != nil || len(u.edits) < migrateEdits && txn.Size() < migrateBytes {
+			return err
+		}
+		if err := finish(); err != nil {
+			return err
+		}
+		if txn = current.Edit(stamp); u.Spill {
+			return current.Loader.Flush(ctx)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	} else if u.Impact.Lost > 0 && !u.AllowLoss {
+		first := u.Impact.Losses[0]
+		return nil, fault.New(fault.DataLoss, "the change of content types or locales would drop %d values, such as %s of %q: %s",
+			u.Impact.Lost, first.Field, first.Node, first.Reason)
+	}
+	if err := finish(); err != nil {
+		return nil, err
+	}
+	return current, u.checkAffected(ctx, before, current)
+}
+
+func (u *Upkeep) migrateNode(ctx context.Context, txn *tree.Txn, n *tree.Node) error {
+	state, err := n.State(ctx)
+	if err != nil {
+		return err
+	}
+	x := translation{from: u.From, to: u.To, lose: func(field, locale, why string) bool {
+		if u.Impact.Lost++; len(u.Impact.Losses) < MaxLosses {
+			ref := n.Ref()
+			ref.UUID = n.UUID
+			u.Impact.Losses = append(u.Impact.Losses, Loss{ref, field, locale, why})
+		}
+		return true
+	}}
+	x.fits = func(f *Field, item string) bool {
+		target, failed := n.Snapshot().Find(ctx, referenceOf(item))
+		var content *tree.Content
+		if target != nil {
+			content, failed = target.Content(ctx)
+		}
+		err = cmp.Or(err, failed)
+		return content == nil || f.Target.Member(content.Type) != nil || f.Target.Member(x.typeName(content.Type)) != nil
+	}
+	fields := x.node(state.Content.Fields)
+	if err != nil {
+		return err
+	} else if fields.Equal(state.Content.Fields) {
+		u.reindex(tree.Effect{UUID: n.UUID, Before: state, After: state})
+		return nil
+	}
+	u.Impact.Rewritten++
+	_, err = txn.Apply(ctx, tree.Update{Node: tree.Ref{UUID: n.UUID}, Type: &fields.Type, Set: fields.Attrs, Replace: true})
+	return err
+}
+
+// checkAffected tests the rules that only hold once every node is under the new schema.
+func (u *Upkeep) checkAffected(ctx context.Context, before, after *tree.Snapshot) error {
+	if !slices.ContainsFunc(u.To.Types, func(t *Type) bool {
+		return t.restricted || u.Published && t.hasRequired() || slices.ContainsFunc(t.indexes, func(x *index) bool { return x.unique })
+	}) {
+		return nil
+	}
+	rules := Upkeep{To: u.To, Published: u.Published}
+	return u.eachAffected(ctx, before, after, func(n *tree.Node, _ *tree.Content) error {
+		state, err := n.State(ctx)
+		if err != nil {
+			return err
+		}
+		if err := rules.checkContent(ctx, after, tree.Effect{UUID: n.UUID, After: state}); err != nil {
+			return about(ctx, after, n.UUID, err)
+		}
+		return u.To.checkChildren(ctx, n)
+	})
+}
+
+func (t *Type) hasRequired() bool {
+	return slices.ContainsFunc(t.Fields, func(f *Field) bool { return f.Required })
+}
+
+// CheckComplete tests that a whole draft, under this schema, can replace a published snapshot. It reads only
+// what differs, unless the schemas do.
+func (s *Schema) CheckComplete(ctx context.Context, published *tree.Snapshot, old *Schema, draft *tree.Snapshot) error {
+	if !slices.ContainsFunc(s.Types, (*Type).hasRequired) {
+		return nil
+	}
+	check := func(n *tree.Node, content *tree.Content) error {
+		return about(ctx, draft, n.UUID, s.complete(content.Fields))
+	}
+	if !s.Same(old) {
+		return draft.Root().Walk(ctx, check)
+	}
+	var group []*tree.Node
+	for change, err := range tree.Diff(ctx, published, draft, tree.Added|tree.Updated, nil) {
+		if group = append(group, change.After); err == nil && len(group) == 512 {
+			group, err = group[:0], tree.Visit(ctx, group, check)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return tree.Visit(ctx, group, check)
+}
+
+// Verify checks that a snapshot's index has exactly the entries that its nodes call for.
+func (s *Schema) Verify(ctx context.Context, snapshot *tree.Snapshot) error {
+	m, err := openIndex(ctx, snapshot)
+	if err != nil {
+		return err
+	}
+	wanted := 0
+	err = snapshot.Root().Walk(ctx, func(n *tree.Node, _ *tree.Content) error {
+		state, err := n.State(ctx)
+		for _, stem := range s.stems(state) {
+			var found bool
+			if _, found, err = m.Get(ctx, stem+string(n.UUID[:])); !found {
+				return cmp.Or(err, errStaleIndex(n.UUID))
+			}
+			wanted++
+		}
+		return err
+	})
+	if err == nil && wanted != m.Len() {
+		return fault.New(fault.Corrupt, "the index has %d entries, but the content calls for %d", m.Len(), wanted)
+	}
+	return err
+}

@@ -1,0 +1,230 @@
+package contenttype
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"treecms/internal/fault"
+	"treecms/internal/tree"
+)
+
+// translation carries fields from one schema to another.
+type translation struct {
+	from, to *Schema
+	// lose is told of a value that has no place in the new schema, and says whether to drop it.
+	lose func(field, locale, why string) bool
+	// fits, if set, says whether a reference is still allowed in a field that takes fewer types than it did.
+	fits func(f *Field, item string) bool
+}
+
+// Translate returns fields that were written under another schema with this one's renames and conversions
+// applied. Values that do not fit stay as they are.
+func (s *Schema) Translate(from *Schema, f tree.Fields) tree.Fields {
+	if s == from {
+		return f
+	}
+	return translation{from: from, to: s, lose: func(string, string, string) bool { return false }}.node(f)
+}
+
+// successor returns the name that something has after a change. A @renamed that was there before has done its work.
+func successor[T any](name string, before, after []T, names func(T) (own, renamedFrom string)) string {
+	for _, candidate := range after {
+		own, from := names(candidate)
+		done := func(old T) bool {
+			oldName, oldFrom := names(old)
+			return oldName == own && oldFrom == from
+		}
+		if from == name && !slices.ContainsFunc(before, done) {
+			return own
+		}
+	}
+	return name
+}
+
+func (t *Type) names() (own, renamedFrom string)     { return t.Name, t.renamedFrom }
+func (f *Field) names() (own, renamedFrom string)    { return f.Name, f.renamedFrom }
+func (v EnumValue) names() (own, renamedFrom string) { return v.Name, v.renamedFrom }
+
+func (x translation) typeName(name string) string {
+	if name == "" {
+		return ""
+	}
+	return successor(name, x.from.Types, x.to.Types, (*Type).names)
+}
+
+func (x translation) node(f tree.Fields) tree.Fields {
+	f = x.locales(f)
+	if f.Type == "" || len(x.to.Types) == 0 {
+		return f
+	}
+	t := x.to.NodeType(x.typeName(f.Type))
+	if t != nil {
+		return x.object(x.from.Type(f.Type), t, f, "")
+	}
+	if x.lose(tree.TypeField, "", "there is no type "+f.Type+", so the node keeps its attributes without a type") {
+		f.Type = ""
+	}
+	return f
+}
+
+// locales respells locales and follows a change of the default.
+func (x translation) locales(f tree.Fields) tree.Fields {
+	if slices.Equal(x.from.Locales, x.to.Locales) {
+		return f
+	}
+	var attrs []tree.Attr
+	for _, attr := range f.Attrs {
+		locale := attr.Locale
+		// The old default's value stays the fallback, unless the new default has one of its own.
+		if i := x.from.Locales.index(x.to.Locales[0]); locale == "" && i > 0 && f.Exact(attr.Name, x.from.Locales[i]) != "" {
+			locale = x.from.Locales[0]
+		}
+		stored, err := x.to.Locales.Stored(locale)
+		if err != nil {
+			if stored = locale; x.lose(attr.Name, locale, "the forest no longer has the locale") {
+				continue
+			}
+		}
+		attrs = append(attrs, tree.Attr{Name: attr.Name, Locale: stored, Value: attr.Value})
+	}
+	return tree.Fields{Type: f.Type}.With(attrs...)
+}
+
+// object translates the fields of a node or an embedded object. old is nil if its type was only a label.
+func (x translation) object(old, t *Type, f tree.Fields, prefix string) tree.Fields {
+	if old == nil {
+		old = &Type{}
+	}
+	var kept, translated []tree.Attr
+	for _, attr := range f.Attrs {
+		field := t.Field(successor(attr.Name, old.Fields, t.Fields, (*Field).names))
+		var why string
+		switch {
+		case isMetadata(attr.Name):
+			translated = append(translated, attr)
+			continue
+		case attr.Value == "null":
+			continue
+		case field == nil:
+			why = "the type " + t.Name + " has no such field"
+		case field.Name == attr.Name && slices.ContainsFunc(f.Attrs, func(other tree.Attr) bool {
+			return other.Name != attr.Name && successor(other.Name, old.Fields, t.Fields, (*Field).names) == attr.Name
+		}):
+			why = "the field " + field.renamedFrom + " is renamed to it"
+		case attr.Locale != "" && !field.Localized:
+			why = "the field is no longer @localized"
+		default:
+			value, err := x.value(old.Field(attr.Name), field, attr, prefix)
+			if err == nil {
+				translated = append(translated, tree.Attr{Name: field.Name, Locale: attr.Locale, Value: value})
+				continue
+			}
+			why = fault.From(err).Message
+		}
+		if !x.lose(prefix+attr.Name, attr.Locale, why) {
+			if field != nil {
+				attr.Name = field.Name
+			}
+			kept = append(kept, attr)
+		}
+	}
+	return tree.Fields{Type: t.Name, Attrs: kept}.With(translated...)
+}
+
+// value converts a value where that loses nothing. It returns "" for no value.
+func (x translation) value(old, f *Field, attr tree.Attr, prefix string) (string, error) {
+	if old == nil {
+		old = &Field{Kind: JSON}
+	}
+	items, isList := splitList(attr.Value)
+	switch {
+	case !isList || !f.List && (f.Kind == JSON || !old.List):
+		items = []string{attr.Value}
+	case !f.List && len(items) > 1:
+		return "", invalid("it holds %d items, and the field is no longer a list", len(items))
+	}
+	var kept []string
+	for _, item := range items {
+		if item = x.item(old, f, item, attr, prefix); item != "" {
+			kept = append(kept, item)
+		}
+	}
+	switch {
+	case f.List:
+		return f.conform(joinList(kept))
+	case len(kept) == 0:
+		return "", nil
+	default:
+		return f.conform(kept[0])
+	}
+}
+
+func (x translation) item(old, f *Field, item string, attr tree.Attr, prefix string) string {
+	switch {
+	case old.Kind == Long && f.Kind == Int:
+		return strings.Trim(item, `"`)
+	case old.Kind == Enumerated && f.Kind == Enumerated:
+		name, _ := tree.Unquote(item)
+		return tree.Quote(successor(name, old.Target.Values, f.Target.Values, EnumValue.names))
+	case old.Kind == Embedded && f.Kind == Embedded:
+		if was, fields := old.Open(item); was != nil {
+			if t := f.Target.Member(x.typeName(was.Name)); t != nil {
+				return joinObject(x.object(was, t, fields, prefix+attr.Name+"."))
+			} else if x.lose(prefix+attr.Name, attr.Locale, "the field no longer takes a "+was.Name) {
+				return ""
+			}
+		}
+	case f.Kind == Reference && x.fits != nil && !x.widens(old, f) && !x.fits(f, item):
+		if x.lose(prefix+attr.Name, attr.Locale, "it refers to a node that is not a "+f.Target.memberNames()) {
+			return ""
+		}
+	}
+	return item
+}
+
+// widens reports whether a reference field takes every type that it took before.
+func (x translation) widens(old, f *Field) bool {
+	return old.Kind == Reference && !slices.ContainsFunc(old.Target.Members, func(t *Type) bool { return f.Target.Member(x.typeName(t.Name)) == nil })
+}
+
+// fingerprint writes all about a type that its nodes' values and index entries depend on.
+func (t *Type) fingerprint(out *strings.Builder, done map[*Type]bool) {
+	fmt.Fprint(out, "{", t.Name, " ", t.Class, t.Embedded, typeNames(t.Members))
+	if done[t] || t.IsNode() && len(done) > 0 {
+		return
+	}
+	done[t] = true
+	fmt.Fprint(out, t.restricted, typeNames(t.children))
+	for _, v := range t.Values {
+		fmt.Fprint(out, " ", v.Name, "<", v.renamedFrom)
+	}
+	for _, x := range t.indexes {
+		fmt.Fprint(out, x.id)
+	}
+	for _, f := range t.Fields {
+		fmt.Fprintln(out, f.Name, f.Kind.Name, f.List, f.Required, f.Localized, f.unique, f.renamedFrom, f.pattern)
+		for _, b := range []*bound{f.min, f.max} {
+			if fmt.Fprint(out, "|"); b != nil {
+				fmt.Fprint(out, b.text)
+			}
+		}
+		if f.Target != nil {
+			for _, target := range append([]*Type{f.Target}, f.Target.Members...) {
+				target.fingerprint(out, done)
+			}
+		}
+	}
+}
+
+// unchanged reports whether nodes of one of the old schema's types need no attention.
+func (x translation) unchanged(old *Type) bool {
+	t := x.to.NodeType(x.typeName(old.Name))
+	if t == nil {
+		return false
+	}
+	var before, after strings.Builder
+	old.fingerprint(&before, map[*Type]bool{})
+	t.fingerprint(&after, map[*Type]bool{})
+	return before.String() == after.String()
+}

@@ -1,0 +1,80 @@
+package forest
+
+import (
+	"context"
+
+	"github.com/google/uuid"
+
+	"treecms/internal/auth"
+	"treecms/internal/contenttype"
+	"treecms/internal/fault"
+	"treecms/internal/tree"
+)
+
+// TypesRequest changes a forest's content types, its locales, or both.
+type TypesRequest struct {
+	Forest        string
+	Editor        uuid.UUID // nil for the draft branch
+	SDL           string
+	KeepSDL       bool     // ignore SDL
+	Locales       []string // nil to keep them
+	DryRun        bool     // work everything out, and write nothing
+	AllowDataLoss bool
+}
+
+// SetContentTypes changes the settings and carries the content along, in one commit. It returns what that does to
+// existing content, also when it fails with fault.DataLoss.
+func (s *Session) SetContentTypes(ctx context.Context, r TypesRequest) (*Result, *contenttype.Impact, error) {
+	t, err := s.editTarget(ctx, r.Forest, r.Editor)
+	if err != nil {
+		return nil, nil, err
+	}
+	var change tree.Configure
+	message := "Change the locales"
+	if r.Locales != nil {
+		if _, err := s.open(ctx, r.Forest, auth.Admin); err != nil {
+			return nil, nil, err
+		}
+		value, _ := tree.Encode(r.Locales) // strings can always be encoded
+		change.Set = append(change.Set, tree.Attr{Name: contenttype.LocalesSetting, Value: value})
+	}
+	if !r.KeepSDL {
+		message = "Change the content types"
+		change.Set = append(change.Set, tree.Attr{Name: contenttype.TypesSetting, Value: tree.Quote(r.SDL)})
+	}
+	var impact *contenttype.Impact
+	build := func(ctx context.Context, c *commit) error {
+		w, err := s.service.begin(ctx, c.snapshot(), c.Stamp)
+		if err != nil {
+			return err
+		}
+		w.AllowLoss, w.Spill, impact = r.AllowDataLoss, !r.DryRun, &w.Impact
+		if _, err := w.apply(ctx, []tree.Edit{change}); err != nil {
+			return err
+		}
+		return w.commit(ctx, c)
+	}
+	var result *Result
+	if r.DryRun {
+		result, err = s.rehearse(ctx, t, build)
+	} else {
+		result, err = s.commit(ctx, t, &job{message: message, build: build})
+	}
+	if err != nil && !fault.Is(err, fault.DataLoss) {
+		return nil, nil, err
+	}
+	return result, impact, err
+}
+
+// rehearse runs a job's work on a target without storing anything.
+func (s *Session) rehearse(ctx context.Context, t target, build func(context.Context, *commit) error) (*Result, error) {
+	revision, err := t.current(ctx)
+	if err == nil {
+		err = build(ctx, t.scratch(revision))
+	}
+	if err != nil {
+		return nil, err
+	}
+	view, err := s.view(ctx, t.info, t.at, revision, "")
+	return &Result{View: view}, err
+}
