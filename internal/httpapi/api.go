@@ -45,6 +45,7 @@ func New(service *forest.Service, options Options) http.Handler {
 
 	routes := http.NewServeMux()
 	routes.Handle(graphqlPath, withCORS(options.Origins, http.HandlerFunc(a.graphql)))
+	routes.Handle("/assets/", a.assets())
 	routes.Handle("GET /playground", playgroundPage(options.Examples))
 	routes.Handle("GET /{$}", http.RedirectHandler("/playground", http.StatusFound))
 	routes.HandleFunc("GET /healthz", a.health)

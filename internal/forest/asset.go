@@ -1,0 +1,136 @@
+package forest
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/google/uuid"
+
+	"treecms/internal/asset"
+	"treecms/internal/auth"
+	"treecms/internal/contenttype"
+	"treecms/internal/fault"
+	"treecms/store"
+	"treecms/store/loader"
+)
+
+// assetsHead is the head whose records list a forest's uploads. Moving it is what makes an upload durable.
+const assetsHead = "assets"
+
+// Upload is the record of an asset's first upload to a forest.
+type Upload struct {
+	ID   store.Hash
+	Time time.Time
+}
+
+const uploads table[Upload] = "upload/"
+
+// Upload stores a file as an asset, and returns it with its address once it is durable. A repeat is harmless.
+// size is the file's length if that is known, and otherwise -1; it only lets a file be refused unread.
+func (s *Session) Upload(ctx context.Context, forest string, file io.Reader, size int64) (_ *asset.Info, path string, _ error) {
+	info, err := s.open(ctx, forest, auth.Edit)
+	if err == nil {
+		err = asset.CheckSize(size)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	stored, err := s.service.blocks(info.ID).Write(ctx, file)
+	if err == nil {
+		err = s.stillAuthentic(ctx)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	_, err = s.write(ctx, s.service.head(info.ID, assetsHead), &job{build: func(ctx context.Context, c *commit) error {
+		if known, err := uploads.get(ctx, c.stored(), stored.ID.String()); known != nil || err != nil {
+			return err
+		}
+		return uploads.set(ctx, c, stored.ID.String(), &Upload{ID: stored.ID, Time: c.Time})
+	}})
+	if err != nil {
+		return nil, "", err
+	}
+	return stored, asset.Path(info.Name, stored.ID), nil
+}
+
+// stillAuthentic fails if the caller's token was revoked or has expired since the session began.
+func (s *Session) stillAuthentic(ctx context.Context) error {
+	if s.token.Hash == "" { // the operator has no secret
+		return nil
+	}
+	now, err := s.service.sessionAs(ctx, nil)
+	if err != nil {
+		return err
+	}
+	return now.authenticate(ctx, s.token.ID, s.token.Hash)
+}
+
+func (s *Service) blocks(forest uuid.UUID) asset.Blocks {
+	return asset.Blocks{Store: s.store, Forest: forest}
+}
+
+// Asset returns an asset, or nil if there is none that the caller may see. Without preview rights that is only
+// one which the view's content uses.
+func (v *View) Asset(ctx context.Context, id store.Hash) (*asset.Info, error) {
+	if !v.previews() {
+		if used, err := contenttype.UsesAsset(ctx, v.Snapshot, id); !used {
+			return nil, err
+		}
+	}
+	return asset.Stat(loader.Blocking(ctx), v.Snapshot.Loader, id)
+}
+
+// OpenAsset returns a reader of what Asset finds, or fails with fault.NotFound. The caller closes it.
+func (v *View) OpenAsset(ctx context.Context, id store.Hash) (*asset.Reader, error) {
+	info, err := v.Asset(ctx, id)
+	if err != nil {
+		return nil, err
+	} else if info == nil {
+		return nil, fault.New(fault.NotFound, "the forest has no asset with this ID that you may read")
+	}
+	return v.session.service.blocks(v.ID).Open(ctx, info), nil
+}
+
+// Uploads lists every asset that was uploaded to the forest, used or not, in the order of their IDs.
+func (v *View) Uploads(ctx context.Context) ([]*Upload, error) {
+	if err := v.needPreview(); err != nil {
+		return nil, err
+	}
+	revision, err := v.session.revision(ctx, v.session.service.head(v.ID, assetsHead))
+	if err != nil {
+		return nil, err
+	}
+	return uploads.list(ctx, records{v.Snapshot.Loader, revision.records}, "")
+}
+
+// assets verifies a forest's list of uploads and every byte of each. Each damaged asset is a problem of its own.
+func (c *checker) assets(ctx context.Context, info *Info) error {
+	id, err := c.service.store.Head(ctx, info.ID, assetsHead)
+	if err != nil || id.IsZero() {
+		return err
+	}
+	before := len(c.Problems)
+	if err := c.head(ctx, info, assetsHead); err != nil || len(c.Problems) > before {
+		return err
+	}
+	l := loader.New(c.cache, info.ID)
+	revision, err := loadRevision(ctx, l, id)
+	if err != nil {
+		return err
+	}
+	list, err := uploads.list(ctx, records{l, revision.records}, "")
+	for i := 0; i < len(list) && err == nil; i++ {
+		var stored *asset.Info
+		if stored, err = asset.Stat(ctx, l, list[i].ID); stored != nil {
+			err = c.service.blocks(info.ID).Verify(ctx, stored)
+		} else if err == nil {
+			err = fault.New(fault.Corrupt, "asset %s is missing from the store", list[i].ID)
+		}
+		if fault.Is(err, fault.Corrupt) {
+			c.Problems, err = append(c.Problems, info.Name+", "+assetsHead+": "+fault.From(err).Message), nil
+		}
+	}
+	return err
+}
