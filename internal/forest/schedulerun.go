@@ -94,7 +94,7 @@ func (s *Service) carryOut(ctx context.Context, plan Schedule) (*Schedule, error
 	if sealErr != nil {
 		return nil, sealErr
 	}
-	s.log.Warn("a schedule failed", "forest", plan.ForestName, "schedule", plan.ID, "error", problem.Message, "cause", fault.From(err).Cause)
+	s.log.Warn("a schedule failed", "forest", plan.ForestName, "schedule", plan.ID, "error", err)
 	plan.State, plan.ErrorCode, plan.Error, plan.Finished = ScheduleFailed, problem.Code, problem.Message, time.Now().UTC().Truncate(time.Microsecond)
 	return &plan, nil
 }

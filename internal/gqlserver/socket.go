@@ -119,7 +119,7 @@ func (s *socket) ping(ctx context.Context) {
 			return
 		}
 		waiting, cancel := context.WithTimeout(ctx, sendTimeout)
-		if s.conn.Ping(waiting) != nil {
+		if s.conn.Ping(waiting) != nil && waiting.Err() != nil { // a ping also fails behind a long send, which has its own timeout
 			_ = s.conn.CloseNow()
 		}
 		cancel()

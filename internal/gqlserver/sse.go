@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/99designs/gqlgen/graphql"
@@ -56,8 +57,9 @@ func (s *Server) writeRefusal(ctx context.Context, w http.ResponseWriter, reques
 
 // eventWriter sends one stream, with a comment whenever it has been quiet, so that proxies keep it open.
 type eventWriter struct {
-	control *http.ResponseController
-	failed  func()
+	control     *http.ResponseController
+	failed      func()
+	interrupted atomic.Bool
 
 	mu    sync.Mutex
 	w     http.ResponseWriter // nil once it is closed
@@ -90,15 +92,20 @@ func (out *eventWriter) send(text string) {
 	if out.w == nil {
 		return
 	}
+	out.quiet.Stop()
 	_ = out.control.SetWriteDeadline(time.Now().Add(sendTimeout)) // in place of the server's, which is for a whole response
+	if out.interrupted.Load() {
+		return
+	}
 	if _, err := out.w.Write([]byte(text)); err != nil || out.control.Flush() != nil {
 		out.failed()
 	}
 	out.quiet.Reset(keepAlive)
 }
 
-// interrupt cuts short a send that waits for the client.
+// interrupt cuts short a send that waits for the client, and prevents later ones.
 func (out *eventWriter) interrupt() {
+	out.interrupted.Store(true)
 	if out.mu.TryLock() {
 		out.mu.Unlock()
 	} else {
