@@ -1,15 +1,10 @@
 package apitest_test
 
 import (
-	"bufio"
-	"context"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
-	"time"
-
-	. "treecms/internal/apitest"
 )
 
 // streams are the routes that are subscriptions. Each resumes from an old revision, so its first event comes at once.
@@ -18,36 +13,9 @@ var streams = []route{
 	{`subscription { revisions(forest: "$FOREST", branch: DRAFT, after: "$OLD_REVISION") { ...Rev parents { ...Rev } } }`, "commit-message"},
 }
 
-// firstEvent subscribes by server-sent events, and returns the first result or the refusal.
-func firstEvent(t *testing.T, c *Client, query string) string {
-	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.URL+"/graphql", strings.NewReader(Request(query)))
-	if err != nil {
-		t.Fatal(err)
-	}
-	request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"text/event-stream"}}
-	if c.Token != "" {
-		request.Header.Set("Authorization", "Bearer "+c.Token)
-	}
-	reply, err := http.DefaultClient.Do(request)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer reply.Body.Close()
-	for lines := bufio.NewScanner(reply.Body); lines.Scan(); {
-		if strings.Contains(lines.Text(), "{") {
-			return lines.Text()
-		}
-	}
-	t.Fatalf("no event for %s: status %d", query, reply.StatusCode)
-	return ""
-}
-
 func tryStream(t *testing.T, c caller, f fixture, r route, forbidden []string) {
 	t.Helper()
-	event := firstEvent(t, c.Client, withFragments(f.values.Replace(r.query)))
+	event := openEvents(t, c.Client, withFragments(f.values.Replace(r.query)))()
 	for _, secret := range forbidden {
 		// An error may repeat the forest's name, which the caller sent.
 		if strings.Contains(event, secret) && (secret != f.name || strings.Contains(event, `"time"`)) {
