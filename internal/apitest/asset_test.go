@@ -1,4 +1,4 @@
-package apitest
+package apitest_test
 
 import (
 	"bufio"
@@ -13,44 +13,13 @@ import (
 
 	"github.com/google/uuid"
 
-	"treecms/internal/auth"
+	. "treecms/internal/apitest"
 	"treecms/store"
 	"treecms/store/memory"
 	"treecms/store/storetest"
 )
 
 const logo = `<svg xmlns="http://www.w3.org/2000/svg" width="30" height="20"/>`
-
-// upload stores a file, and returns the answer.
-func (s Site) upload(file string) *Response {
-	s.t.Helper()
-	response := s.HTTP(http.MethodPost, "/assets/"+s.Name, file)
-	response.hasStatus(http.StatusCreated)
-	return response
-}
-
-// show uploads a file, publishes a page that links to it, and returns its address.
-func (s Site) show(page, file string) string {
-	s.t.Helper()
-	url := s.upload(file).String("url")
-	s.Edit(Add(page, fmt.Sprintf(`{body: "![](%s)"}`, url))).OK()
-	s.Publish()
-	return url
-}
-
-// hasStatus asserts the status, and headers as name and value in turn.
-func (r *Response) hasStatus(status int, headers ...string) *Response {
-	r.t.Helper()
-	if r.Status != status {
-		r.t.Fatalf("want status %d, got %d: %.200q", status, r.Status, r.Body)
-	}
-	for i := 0; i < len(headers); i += 2 {
-		if got := r.Header.Get(headers[i]); got != headers[i+1] {
-			r.t.Errorf("%s: got %q, want %q", headers[i], got, headers[i+1])
-		}
-	}
-	return r
-}
 
 func randomFile(size int) string {
 	data := make([]byte, size)
@@ -61,9 +30,9 @@ func randomFile(size int) string {
 func TestAnAssetComesBackWholeAndInRangesAfterARestart(t *testing.T) {
 	Run(t, func(t *testing.T, s *Server) {
 		site, file := s.Admin.NewSite("blog"), randomFile(3<<20+5)
-		uploaded := site.upload(file).Is("size", len(file)).Is("contentType", "application/octet-stream")
-		site.upload(file).Is("", uploaded.Data)
-		site.upload(logo).Is("contentType", "image/svg+xml").Is("width", 30).Is("height", 20)
+		uploaded := site.Upload(file).Is("size", len(file)).Is("contentType", "application/octet-stream")
+		site.Upload(file).Is("", uploaded.Data)
+		site.Upload(logo).Is("contentType", "image/svg+xml").Is("width", 30).Is("height", 20)
 		url, tag, c := uploaded.String("url"), `"`+uploaded.String("id")+`"`, s.Restart().Admin
 		same := func(r *Response, want string) {
 			t.Helper()
@@ -71,13 +40,13 @@ func TestAnAssetComesBackWholeAndInRangesAfterARestart(t *testing.T) {
 				t.Errorf("got %d bytes that are not the %d wanted", len(r.Body), len(want))
 			}
 		}
-		same(c.HTTP("GET", url+"/any%20name.html", "").hasStatus(200, "ETag", tag, "Content-Type", "application/octet-stream"), file)
-		same(c.HTTP("HEAD", url, "").hasStatus(200, "Content-Length", fmt.Sprint(len(file)), "Accept-Ranges", "bytes"), "")
-		same(c.HTTP("GET", url, "", "Range", "bytes=262140-800000").hasStatus(206, "Content-Range", "bytes 262140-800000/3145733"), file[262140:800001])
-		same(c.HTTP("GET", url, "", "Range", "bytes=-9", "If-Range", tag).hasStatus(206), file[len(file)-9:])
-		same(c.HTTP("GET", url, "", "Range", "bytes=0-1,5-6").hasStatus(200), file)
-		same(c.HTTP("GET", url, "", "If-None-Match", tag).hasStatus(304), "")
-		c.HTTP("GET", url, "", "Range", "bytes=99999999-").hasStatus(416)
+		same(c.HTTP("GET", url+"/any%20name.html", "").HasStatus(200, "ETag", tag, "Content-Type", "application/octet-stream"), file)
+		same(c.HTTP("HEAD", url, "").HasStatus(200, "Content-Length", fmt.Sprint(len(file)), "Accept-Ranges", "bytes"), "")
+		same(c.HTTP("GET", url, "", "Range", "bytes=262140-800000").HasStatus(206, "Content-Range", "bytes 262140-800000/3145733"), file[262140:800001])
+		same(c.HTTP("GET", url, "", "Range", "bytes=-9", "If-Range", tag).HasStatus(206), file[len(file)-9:])
+		same(c.HTTP("GET", url, "", "Range", "bytes=0-1,5-6").HasStatus(200), file)
+		same(c.HTTP("GET", url, "", "If-None-Match", tag).HasStatus(304), "")
+		c.HTTP("GET", url, "", "Range", "bytes=99999999-").HasStatus(416)
 	})
 }
 
@@ -85,22 +54,22 @@ func TestAnAssetIsPublicOnlyWhilePublishedContentUsesIt(t *testing.T) {
 	Run(t, func(t *testing.T, s *Server) {
 		site := s.Admin.NewSite("blog")
 		s.Admin.NewSite("other")
-		uploaded := site.upload(logo)
+		uploaded := site.Upload(logo)
 		url, tag := uploaded.String("url"), `"`+uploaded.String("id")+`"`
 		missing := s.Anonymous.HTTP("GET", "/assets/blog/"+strings.Repeat("a", 40), "").Fails("NOT_FOUND")
 		strangers := []*Client{s.Anonymous, s.Token("reader", "READ", "blog"), s.Token("elsewhere", "ADMIN", "other")}
 		hidden := func() {
 			t.Helper()
 			for _, c := range strangers {
-				if got := c.HTTP("GET", url, "", "If-None-Match", tag).hasStatus(404, "Cache-Control", "no-store", "ETag", ""); got.Body != missing.Body {
+				if got := c.HTTP("GET", url, "", "If-None-Match", tag).HasStatus(404, "Cache-Control", "no-store", "ETag", ""); got.Body != missing.Body {
 					t.Errorf("a hidden file gives %s, and a missing one %s", got.Body, missing.Body)
 				}
 			}
 		}
 		hidden()
-		s.Token("previewer", "PREVIEW", "blog").HTTP("GET", url, "").hasStatus(200, "Cache-Control", "private, no-cache")
-		s.Admin.HTTP("GET", "/assets/other/"+uploaded.String("id"), "").hasStatus(404)
-		s.Admin.HTTP("GET", "/assets/blog/"+site.Revision(Draft), "").hasStatus(404)
+		s.Token("previewer", "PREVIEW", "blog").HTTP("GET", url, "").HasStatus(200, "Cache-Control", "private, no-cache")
+		s.Admin.HTTP("GET", "/assets/other/"+uploaded.String("id"), "").HasStatus(404)
+		s.Admin.HTTP("GET", "/assets/blog/"+site.Revision(Draft), "").HasStatus(404)
 
 		body := fmt.Sprintf(`{body: "![](%s/logo.svg)"}`, url)
 		site.Edit(Add("/a", body), Add("/b", body)).OK()
@@ -108,7 +77,7 @@ func TestAnAssetIsPublicOnlyWhilePublishedContentUsesIt(t *testing.T) {
 		site.Publish()
 		site.Unpublish("/a").OK()
 		s.Anonymous.HTTP("GET", url, "", "Origin", "https://example.org").
-			hasStatus(200, "Cache-Control", "public, no-cache", "Vary", "Authorization, Origin", "Access-Control-Allow-Origin", "*")
+			HasStatus(200, "Cache-Control", "public, no-cache", "Vary", "Authorization, Origin", "Access-Control-Allow-Origin", "*")
 		site.Unpublish("/b").OK()
 		hidden()
 	})
@@ -118,16 +87,16 @@ func TestAnUploadIsRefusedBeforeItsBodyIsRead(t *testing.T) {
 	Run(t, func(t *testing.T, s *Server) {
 		s.Admin.NewSite("blog")
 		s.Admin.NewSite("other")
-		s.Anonymous.HTTP("POST", "/assets/blog", logo).hasStatus(401).Fails("UNAUTHENTICATED")
-		s.Token("previewer", "PREVIEW", "blog").HTTP("POST", "/assets/blog", logo).hasStatus(403)
-		s.Token("elsewhere", "EDIT", "other").HTTP("POST", "/assets/blog", logo).hasStatus(403)
-		s.Token("editor", "EDIT", "blog").Site("blog").upload(logo)
-		s.Admin.HTTP("POST", "/assets/none", logo).hasStatus(404)
-		s.Admin.HTTP("POST", "/assets/blog", "").hasStatus(400)
-		s.Admin.HTTP("POST", "/assets/blog", logo, "Content-Type", "multipart/form-data; boundary=x").hasStatus(400)
-		s.Admin.HTTP("POST", "/assets/blog", logo, "Content-Encoding", "gzip").hasStatus(400)
+		s.Anonymous.HTTP("POST", "/assets/blog", logo).HasStatus(401).Fails("UNAUTHENTICATED")
+		s.Token("previewer", "PREVIEW", "blog").HTTP("POST", "/assets/blog", logo).HasStatus(403)
+		s.Token("elsewhere", "EDIT", "other").HTTP("POST", "/assets/blog", logo).HasStatus(403)
+		s.Token("editor", "EDIT", "blog").Site("blog").Upload(logo)
+		s.Admin.HTTP("POST", "/assets/none", logo).HasStatus(404)
+		s.Admin.HTTP("POST", "/assets/blog", "").HasStatus(400)
+		s.Admin.HTTP("POST", "/assets/blog", logo, "Content-Type", "multipart/form-data; boundary=x").HasStatus(400)
+		s.Admin.HTTP("POST", "/assets/blog", logo, "Content-Encoding", "gzip").HasStatus(400)
 		s.Anonymous.HTTP("OPTIONS", "/assets/blog", "", "Origin", "https://example.org", "Access-Control-Request-Method", "POST",
-			"Access-Control-Request-Headers", "authorization").hasStatus(204, "Access-Control-Allow-Headers", "authorization")
+			"Access-Control-Request-Headers", "authorization").HasStatus(204, "Access-Control-Allow-Headers", "authorization")
 		if _, status := beginUpload(t, s.Admin, 512<<20+1); status() != http.StatusRequestEntityTooLarge {
 			t.Error("a file over the limit was not refused")
 		}
@@ -157,14 +126,12 @@ func beginUpload(t *testing.T, c *Client, size int) (net.Conn, func() int) {
 func TestAnUploadDoesNotOutlastItsToken(t *testing.T) {
 	Run(t, func(t *testing.T, s *Server) {
 		s.Admin.NewSite("blog")
-		created := s.Admin.Do(`mutation { createToken(name: "editor", role: EDIT) { secret } }`)
-		secret := created.String("createToken.secret")
-		id, _ := auth.Digest(secret)
-		connection, status := beginUpload(t, NewClient(t, s.URL, secret), len(logo))
+		created := s.Admin.Do(`mutation { createToken(name: "editor", role: EDIT) { id secret } }`)
+		connection, status := beginUpload(t, NewClient(t, s.URL, created.String("createToken.secret")), len(logo))
 		if got := status(); got != http.StatusContinue {
 			t.Fatalf("got status %d", got)
 		}
-		s.Admin.Do(fmt.Sprintf(`mutation { revokeToken(id: %q) { userErrors { code } } }`, id))
+		s.Admin.Do(fmt.Sprintf(`mutation { revokeToken(id: %q) { userErrors { code } } }`, created.String("createToken.id")))
 		_, _ = connection.Write([]byte(logo))
 		if got := status(); got != http.StatusUnauthorized {
 			t.Errorf("got status %d", got)
@@ -200,11 +167,11 @@ func (s *chunkSpy) Get(ctx context.Context, forest uuid.UUID, keys []store.Key) 
 func TestAnAssetIsDurableWhenAcknowledgedAndNeverServedDamaged(t *testing.T) {
 	spy := &chunkSpy{Store: memory.New()}
 	site, file := Start(t, spy).Admin.NewSite("blog"), randomFile(1<<20)
-	url := site.upload(file).String("url")
+	url := site.Upload(file).String("url")
 	if spy.unsynced.Load() {
 		t.Error("the upload was acknowledged before a head moved")
 	}
-	site.HTTP("GET", url, "").hasStatus(500, "Cache-Control", "no-store", "ETag", "").Fails("CORRUPT")
+	site.HTTP("GET", url, "").HasStatus(500, "Cache-Control", "no-store", "ETag", "").Fails("CORRUPT")
 	spy.intact.Store(1)
 	if got, err := site.Try("GET", url, ""); err == nil || got.Body != file[:256<<10] {
 		t.Errorf("got %d bytes and the error %v", len(got.Body), err)
@@ -214,7 +181,7 @@ func TestAnAssetIsDurableWhenAcknowledgedAndNeverServedDamaged(t *testing.T) {
 func TestADownloadReadsOnlyTheChunksThatItSends(t *testing.T) {
 	counter := storetest.Count(memory.New())
 	site := Start(t, counter).Admin.NewSite("blog")
-	url := site.upload(randomFile(4 << 20)).String("url")
+	url := site.Upload(randomFile(4 << 20)).String("url")
 	tag := site.HTTP("HEAD", url, "").Header.Get("ETag")
 	for _, row := range []struct {
 		header, value string

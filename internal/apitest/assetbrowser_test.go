@@ -1,4 +1,4 @@
-package apitest
+package apitest_test
 
 import (
 	"context"
@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	. "treecms/internal/apitest"
 	"treecms/store/memory"
 )
 
@@ -46,14 +47,14 @@ func TestAnUploadedFileRunsNoScriptInABrowserButStillShows(t *testing.T) {
 	const script = `<script>document.documentElement.setAttribute("data-" + "ran", "yes")</script>`
 	s := Start(t, memory.New())
 	site := s.Admin.NewSite("blog")
-	drawing := s.URL + site.show("/drawing", `<svg xmlns="http://www.w3.org/2000/svg" width="30" height="20">`+script+`</svg>`)
-	for _, url := range []string{drawing, s.URL + site.show("/page", "<!doctype html><p>Hello</p>"+script)} {
+	drawing := s.URL + site.Show("/drawing", `<svg xmlns="http://www.w3.org/2000/svg" width="30" height="20">`+script+`</svg>`)
+	for _, url := range []string{drawing, s.URL + site.Show("/page", "<!doctype html><p>Hello</p>"+script)} {
 		if document := documentAt(t, url); !strings.Contains(document, "setAttribute") || strings.Contains(document, "data-ran") {
 			t.Errorf("the file did not load, or its script ran: %s", document)
 		}
 	}
 
-	sheet, code := s.URL+site.show("/sheet", "body { order: 7 }"), s.URL+site.show("/code", "window.loaded = true")
+	sheet, code := s.URL+site.Show("/sheet", "body { order: 7 }"), s.URL+site.Show("/code", "window.loaded = true")
 	elsewhere := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = fmt.Fprintf(w, `<!doctype html><link rel=stylesheet href=%q><script src=%q></script><img src=%q>%s
 			<script>onload = () => document.title = [document.images[0].naturalWidth, getComputedStyle(document.body).order, !!window.loaded]</script>`,

@@ -78,8 +78,14 @@ func (v *View) Asset(ctx context.Context, id store.Hash) (*asset.Info, error) {
 		if used, err := contenttype.UsesAsset(ctx, v.Snapshot, id); !used {
 			return nil, err
 		}
+	} else if _, err := v.lastUpload(ctx); err != nil { // so that a cached "none" does not outlive an upload
+		return nil, err
 	}
 	return asset.Stat(loader.Blocking(ctx), v.Snapshot.Loader, id)
+}
+
+func (v *View) lastUpload(ctx context.Context) (*Revision, error) {
+	return v.session.revision(ctx, v.session.service.head(v.ID, assetsHead))
 }
 
 // OpenAsset returns a reader of what Asset finds, or fails with fault.NotFound. The caller closes it.
@@ -98,7 +104,7 @@ func (v *View) Uploads(ctx context.Context) ([]*Upload, error) {
 	if err := v.needPreview(); err != nil {
 		return nil, err
 	}
-	revision, err := v.session.revision(ctx, v.session.service.head(v.ID, assetsHead))
+	revision, err := v.lastUpload(ctx)
 	if err != nil {
 		return nil, err
 	}
