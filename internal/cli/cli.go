@@ -34,6 +34,7 @@ type commands struct {
 	Serve  serveCommand  `cmd:"" default:"withargs" help:"Serve the GraphQL API (the default command)."`
 	Import importCommand `cmd:"" help:"Import a folder of Markdown, whole or not at all."`
 	Token  tokenCommand  `cmd:"" help:"Create, list and revoke access tokens."`
+	Schema schemaCommand `cmd:"" help:"Print a forest's typed GraphQL schema as SDL."`
 	Check  checkCommand  `cmd:"" help:"Verify every stored object and index."`
 }
 

@@ -46,7 +46,10 @@ func checkNames(definitions ast.DefinitionList) error {
 		}); i >= 0 {
 			return invalidAt(d.Position, "the name %s is needed for what is generated from %s: choose another", d.Name, strings.TrimSuffix(d.Name, typeSuffixes[i]))
 		}
-		if d.Kind != ast.Object || d.Directives.ForName("embedded") != nil {
+		if item, ok := strings.CutSuffix(d.Name, "List"); ok && (d.Kind == ast.Enum || isNodeType(d)) && hasListFilter(item, definitions) {
+			return invalidAt(d.Position, "%s needs the name %[1]sFilter, which is kept for lists of %s: choose another name", d.Name, item)
+		}
+		if !isNodeType(d) {
 			continue
 		}
 		one, list := RootFields(d.Name)
@@ -58,4 +61,16 @@ func checkNames(definitions ast.DefinitionList) error {
 		}
 	}
 	return nil
+}
+
+func isNodeType(d *ast.Definition) bool {
+	return d.Kind == ast.Object && d.Directives.ForName("embedded") == nil
+}
+
+// hasListFilter reports whether a built-in or declared name may get an input named for a list of it.
+func hasListFilter(name string, definitions ast.DefinitionList) bool {
+	if d := definitions.ForName(name); d != nil {
+		return d.Kind == ast.Enum
+	}
+	return name == "Reference" || slices.ContainsFunc(Scalars, func(k *Kind) bool { return k.Name == name })
 }
