@@ -40,7 +40,9 @@ func Run(t *testing.T, test func(t *testing.T, s *Server)) {
 func Start(t *testing.T, data store.Store) *Server {
 	t.Helper()
 	log := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
-	app, err := cli.NewApp(t.Context(), data, cli.Config{AdminToken: AdminToken, CacheBytes: 32 << 20, PrivateWebhooks: true, Logger: log})
+	app, err := cli.NewApp(t.Context(), data, cli.Config{
+		AdminToken: AdminToken, CacheBytes: 32 << 20, ResponseBytes: 8 << 20, PrivateWebhooks: true, Logger: log,
+	})
 	if err != nil {
 		t.Fatalf("starting the server: %v", err)
 	}

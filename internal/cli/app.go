@@ -18,6 +18,7 @@ import (
 type Config struct {
 	AdminToken      string
 	CacheBytes      uint64
+	ResponseBytes   uint64 // 0 turns the response cache off
 	Origins         []string
 	Demo            bool
 	PrivateWebhooks bool // let webhooks go to addresses that are not public
@@ -36,7 +37,7 @@ type App struct {
 func NewApp(ctx context.Context, data store.Store, config Config) (*App, error) {
 	log := cmp.Or(config.Logger, slog.Default())
 	app := &App{Service: forest.New(data, forest.Options{CacheSize: config.CacheBytes, Logger: log}), Streams: gqlserver.NewStreams()}
-	options := httpapi.Options{Logger: log, Origins: config.Origins, Streams: app.Streams}
+	options := httpapi.Options{Logger: log, Origins: config.Origins, Streams: app.Streams, ResponseCache: config.ResponseBytes}
 	var err error
 	if config.Demo {
 		err = demo.Install(ctx, app.Service)

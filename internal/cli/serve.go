@@ -21,16 +21,18 @@ const (
 )
 
 type serveCommand struct {
-	Listen     string     `default:"127.0.0.1:8080" help:"The address to listen on. Port 0 picks a free one."`
-	Store      string     `help:"${store}" placeholder:"STORE"`
-	AdminToken string     `help:"An admin token of your own. Without one, a store's first start makes one and prints it." placeholder:"TOKEN"`
-	Demo       bool       `help:"Add a small published sample site, and examples for it in the playground."`
-	Cache      byteSize   `default:"256MB" help:"Memory for cached nodes."`
-	Origins    []string   `help:"The sites whose pages may call the API. The default is any." placeholder:"ORIGIN"`
-	LogLevel   slog.Level `default:"info" help:"debug (logs each request), info, warn or error."`
-	LogFormat  string     `default:"text" enum:"text,json" help:"text or json."`
+	Listen        string       `default:"127.0.0.1:8080" help:"The address to listen on. Port 0 picks a free one."`
+	Store         string       `help:"${store}" placeholder:"STORE"`
+	AdminToken    string       `help:"An admin token of your own. Without one, a store's first start makes one and prints it." placeholder:"TOKEN"`
+	Demo          bool         `help:"Add a small published sample site, and examples for it in the playground."`
+	Cache         byteSize     `default:"256MB" help:"Memory for cached nodes."`
+	ResponseCache optionalSize `default:"64MB" help:"Memory for cached responses. 0 turns that cache off."`
+	Origins       []string     `help:"The sites whose pages may call the API. The default is any." placeholder:"ORIGIN"`
+	LogLevel      slog.Level   `default:"info" help:"debug (logs each request), info, warn or error."`
+	LogFormat     string       `default:"text" enum:"text,json" help:"text or json."`
 
-	WebhooksAllowPrivate bool `help:"Let webhooks go to private, loopback and link-local addresses."`
+	WebhooksAllowPrivate bool   `help:"Let webhooks go to private, loopback and link-local addresses."`
+	Profile              string `help:"Serve Go's profiles, without authentication, at this address too." placeholder:"ADDRESS"`
 }
 
 // byteSize is a flag such as 256MB or 1GiB.
@@ -43,6 +45,17 @@ func (b *byteSize) UnmarshalText(text []byte) error {
 	}
 	*b = byteSize(size)
 	return nil
+}
+
+// optionalSize is a byteSize or 0.
+type optionalSize uint64
+
+func (s *optionalSize) UnmarshalText(text []byte) error {
+	if size, err := humanize.ParseBytes(string(text)); err == nil && size == 0 {
+		*s = 0
+		return nil
+	}
+	return (*byteSize)(s).UnmarshalText(text)
 }
 
 func (c *serveCommand) logger(to console) *slog.Logger {
@@ -60,6 +73,11 @@ func (c *serveCommand) Run(ctx context.Context, to console) (err error) {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	defer listener.Close()
+	stopProfiles, err := serveProfiles(ctx, c.Profile)
+	if err != nil {
+		return err
+	}
+	defer stopProfiles()
 	data, err := openStore(ctx, c.Store, create)
 	if err != nil {
 		return err
@@ -68,7 +86,8 @@ func (c *serveCommand) Run(ctx context.Context, to console) (err error) {
 
 	log := c.logger(to)
 	app, err := NewApp(ctx, data, Config{
-		AdminToken: c.AdminToken, CacheBytes: uint64(c.Cache), Origins: c.Origins, Demo: c.Demo, PrivateWebhooks: c.WebhooksAllowPrivate, Logger: log,
+		AdminToken: c.AdminToken, CacheBytes: uint64(c.Cache), ResponseBytes: uint64(c.ResponseCache),
+		Origins: c.Origins, Demo: c.Demo, PrivateWebhooks: c.WebhooksAllowPrivate, Logger: log,
 	})
 	if err != nil {
 		return err

@@ -21,6 +21,8 @@ type Options struct {
 	// Origins are the sites whose pages may call the API, such as "https://*.example.org". The default is
 	// any site: there are no cookies, so a page can do only what its own token allows.
 	Origins []string
+	// ResponseCache is the memory for whole responses, in bytes. Zero turns that cache off.
+	ResponseCache uint64
 	// Examples are the tabs that the playground opens with.
 	Examples []Example
 	// Streams lets the caller close WebSockets and event streams, which a server's shutdown does not.
@@ -35,16 +37,24 @@ type api struct {
 	server  *gqlserver.Server
 	fixed   *gqlserver.Endpoint
 	origins []string
+
+	responses *responseCache
+}
+
+func newAPI(service *forest.Service, options Options) *api {
+	a := &api{service: service, origins: options.Origins, log: cmp.Or(options.Logger, slog.Default())}
+	a.server = gqlserver.New(gqlserver.Options{Logger: a.log, Streams: options.Streams})
+	a.responses = newResponseCache(options.ResponseCache)
+	a.fixed = a.server.Endpoint(resolver.NewSchema())
+	return a
 }
 
 // New returns the handler for all routes.
 func New(service *forest.Service, options Options) http.Handler {
-	a := &api{service: service, origins: options.Origins, log: cmp.Or(options.Logger, slog.Default())}
-	a.server = gqlserver.New(gqlserver.Options{Logger: a.log, Streams: options.Streams})
-	a.fixed = a.server.Endpoint(resolver.NewSchema())
-
+	a := newAPI(service, options)
 	routes := http.NewServeMux()
 	routes.Handle(graphqlPath, withCORS(options.Origins, http.HandlerFunc(a.graphql)))
+	routes.Handle(typedPath, withCORS(options.Origins, a.typed()))
 	routes.Handle("/assets/", a.assets())
 	routes.Handle("GET /playground", playgroundPage(options.Examples))
 	routes.Handle("GET /{$}", http.RedirectHandler("/playground", http.StatusFound))

@@ -17,14 +17,17 @@ var compressors = sync.Pool{New: func() any {
 	return compressor
 }}
 
-// compress writes body to buffer as gzip, and reports whether that saved at least a tenth.
-func compress(buffer *bytes.Buffer, body []byte) bool {
-	compressor := compressors.Get().(*gzip.Writer)
+// compress returns body as gzip, or nothing unless that saves at least a tenth.
+func compress(body []byte) []byte {
+	compressor, buffer := compressors.Get().(*gzip.Writer), takeBuffer()
+	defer releaseBuffer(buffer)
 	defer compressors.Put(compressor)
 	defer compressor.Reset(nil) // or the pool would keep the buffer alive
 	compressor.Reset(buffer)
-	_, err := compressor.Write(body)
-	return err == nil && compressor.Close() == nil && buffer.Len() < len(body)-len(body)/10
+	if _, err := compressor.Write(body); err != nil || compressor.Close() != nil || buffer.Len() >= len(body)-len(body)/10 {
+		return nil
+	}
+	return bytes.Clone(buffer.Bytes())
 }
 
 func acceptsGzip(acceptEncoding []string) bool {

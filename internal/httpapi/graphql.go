@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 
+	"treecms/internal/auth"
 	"treecms/internal/fault"
 	"treecms/internal/forest"
 	"treecms/internal/gqlserver"
@@ -19,21 +20,50 @@ func (a *api) graphql(w http.ResponseWriter, r *http.Request) {
 		})
 		return
 	}
+	a.answer(w, r, a.fixedSchema)
+}
+
+// schemaFor chooses the endpoint for a request, and the context to run it in. repeatable says that the answer will
+// depend on nothing but the revisions that the session reads.
+type schemaFor func(r *http.Request, session *forest.Session) (ctx context.Context, e *gqlserver.Endpoint, repeatable bool, err error)
+
+// fixedSchema's answers are not repeatable with preview rights, which reach things that no revision holds, such as
+// fresh uploads and the state of webhooks.
+func (a *api) fixedSchema(r *http.Request, session *forest.Session) (context.Context, *gqlserver.Endpoint, bool, error) {
+	token := session.Token()
+	return resolver.WithSession(r.Context(), session), a.fixed, token == nil || token.Role < auth.Preview, nil
+}
+
+// answer serves a GraphQL request to any schema.
+func (a *api) answer(w http.ResponseWriter, r *http.Request, choose schemaFor) {
 	in, out := takeBuffer(), takeBuffer()
 	defer releaseBuffer(in)
 	defer releaseBuffer(out)
-	ctx := r.Context()
 	// The session starts once the body has arrived, so a slow upload cannot outlast its token.
 	request, err := gqlserver.ReadRequest(r, in)
 	var session *forest.Session
 	if err == nil {
-		session, err = a.session(ctx, r.Header["Authorization"])
+		session, err = a.session(r.Context(), r.Header["Authorization"])
 	}
 	if err != nil {
-		sendReply(w, r, a.server.Refuse(ctx, request, err, out))
+		sendReply(w, r, a.server.Refuse(r.Context(), request, err, out))
 		return
 	}
-	sendReply(w, r, a.fixed.Answer(resolver.WithSession(ctx, session), request, out))
+	q := questionOf(r, request, session)
+	if cached := a.responses.get(r.Context(), q, request.Payload, session); cached != nil {
+		cached.send(w, r)
+		return
+	}
+	ctx, endpoint, repeatable, err := choose(r, session)
+	if err != nil {
+		sendReply(w, r, a.server.Refuse(r.Context(), request, err, out))
+		return
+	}
+	reply := endpoint.Answer(ctx, request, out)
+	if repeatable {
+		a.responses.put(q, request.Payload, session, reply)
+	}
+	sendReply(w, r, reply)
 }
 
 // session authenticates a request. A malformed Authorization header is refused, not taken for anonymity.

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"treecms/internal/gqlserver"
 )
@@ -20,20 +21,38 @@ var (
 	gzipped           = []string{"gzip"}
 )
 
-// sendReply sends a GraphQL reply. Only a successful GET may be stored, and is revalidated on every use.
 func sendReply(w http.ResponseWriter, r *http.Request, reply gqlserver.Reply) {
 	if reply.Stream != nil {
 		reply.Stream(w)
 		return
 	}
+	(&response{Reply: reply}).send(w, r)
+}
+
+// response is a GraphQL reply, with the other forms of its body once they have been needed.
+type response struct {
+	gqlserver.Reply
+	tag     atomic.Pointer[string]
+	gzipped atomic.Pointer[[]byte] // empty if compression does not pay
+}
+
+func once[T any](slot *atomic.Pointer[T], derive func([]byte) T, body []byte) T {
+	if slot.Load() == nil {
+		slot.Store(new(derive(body)))
+	}
+	return *slot.Load()
+}
+
+// send sends the response. Only a successful GET may be stored, and is revalidated on every use.
+func (p *response) send(w http.ResponseWriter, r *http.Request) {
 	header := w.Header()
-	reply.SetHeaders(header)
+	p.SetHeaders(header)
 	if r.Method != http.MethodPost { // no cache stores the answer to a POST unless told to
 		header["Vary"] = varying
 		header["X-Content-Type-Options"] = noSniffing
-		header["Cache-Control"] = cacheControl(r, reply)
-		if reply.Reusable {
-			tag := entityTag(reply.Body)
+		header["Cache-Control"] = cacheControl(r, p.Reply)
+		if p.Reusable {
+			tag := once(&p.tag, entityTag, p.Body)
 			header["Etag"] = []string{tag}
 			if matchesTag(r.Header["If-None-Match"], tag) {
 				w.WriteHeader(http.StatusNotModified)
@@ -41,16 +60,13 @@ func sendReply(w http.ResponseWriter, r *http.Request, reply gqlserver.Reply) {
 			}
 		}
 	}
-	body := reply.Body
-	if len(body) >= minCompressedBytes && acceptsGzip(r.Header["Accept-Encoding"]) {
-		buffer := takeBuffer()
-		defer releaseBuffer(buffer)
-		if compress(buffer, body) {
-			header["Content-Encoding"] = gzipped
-			body = buffer.Bytes()
+	body := p.Body
+	if accepted := r.Header["Accept-Encoding"]; accepted != nil && len(body) >= minCompressedBytes && acceptsGzip(accepted) {
+		if smaller := once(&p.gzipped, compress, body); len(smaller) > 0 {
+			header["Content-Encoding"], body = gzipped, smaller
 		}
 	}
-	sendBody(w, reply.Status, body)
+	sendBody(w, p.Status, body)
 }
 
 func cacheControl(r *http.Request, reply gqlserver.Reply) []string {

@@ -1,0 +1,87 @@
+package httpapi
+
+import (
+	"bytes"
+	"context"
+	"hash/maphash"
+	"net/http"
+	"sync/atomic"
+
+	"github.com/maypok86/otter/v2"
+
+	"treecms/internal/forest"
+	"treecms/internal/gqlserver"
+)
+
+// DefaultResponseCache is the usual size of the response cache, in bytes.
+const DefaultResponseCache = 64 << 20
+
+// responseCache keeps whole answers. Nothing is ever invalidated: an answer is used only by a request that sees the
+// revisions it was made from, and is replaced by the next request that does not. The nil cache is off.
+type responseCache struct {
+	answers      *otter.Cache[uint64, *cachedAnswer]
+	seed         maphash.Seed
+	largest      int
+	hits, misses atomic.Uint64
+}
+
+// question is all that tells one request from another, but for the payload.
+type question struct {
+	path, query, token  string
+	get, strict, events bool
+}
+
+type cachedAnswer struct {
+	question
+	payload []byte
+	reads   forest.Reads
+	response
+}
+
+func newResponseCache(size uint64) *responseCache {
+	if size == 0 {
+		return nil
+	}
+	return &responseCache{seed: maphash.MakeSeed(), largest: int(min(size/16, 8<<20)), answers: otter.Must(&otter.Options[uint64, *cachedAnswer]{
+		MaximumWeight: size,
+		// A third of the body is for its compressed form, which is made when it is first asked for.
+		Weigher: func(_ uint64, a *cachedAnswer) uint32 {
+			return uint32(512 + len(a.path) + len(a.query) + len(a.payload) + len(a.Body)*4/3)
+		},
+	})}
+}
+
+func questionOf(r *http.Request, request gqlserver.Request, session *forest.Session) question {
+	q := question{path: r.URL.Path, query: r.URL.RawQuery, get: request.Get, strict: request.Strict, events: request.Events}
+	if token := session.Token(); token != nil {
+		q.token = token.ID
+	}
+	return q
+}
+
+func (c *responseCache) key(q question, payload []byte) uint64 {
+	return maphash.Comparable(c.seed, q) ^ maphash.Bytes(c.seed, payload)*3
+}
+
+func (c *responseCache) get(ctx context.Context, q question, payload []byte, session *forest.Session) *response {
+	if c == nil {
+		return nil
+	}
+	a, ok := c.answers.GetIfPresent(c.key(q, payload))
+	if ok && a.question == q && bytes.Equal(a.payload, payload) && session.Sees(ctx, a.reads) {
+		c.hits.Add(1)
+		return &a.response
+	}
+	c.misses.Add(1)
+	return nil
+}
+
+// put keeps a copy of a reply, if it may be used again.
+func (c *responseCache) put(q question, payload []byte, session *forest.Session, reply gqlserver.Reply) {
+	if c == nil || !reply.Reusable || len(reply.Body)+len(payload) > c.largest {
+		return
+	}
+	a := &cachedAnswer{question: q, payload: bytes.Clone(payload), reads: session.Reads()}
+	a.Reply, a.Body = reply, bytes.Clone(reply.Body)
+	c.answers.Set(c.key(q, payload), a)
+}
