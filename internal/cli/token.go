@@ -19,15 +19,21 @@ type tokenCommand struct {
 }
 
 type tokenCreateCommand struct {
-	Name    string `arg:"" help:"What the token is for. It is also the author of what the token writes."`
-	Role    string `required:"" help:"read, preview, edit, publish or admin. Each includes those before it."`
-	Forest  string `help:"The only forest that the token opens. The default is all of them."`
-	Expires string `help:"A day (2030-01-31, in UTC) or an RFC 3339 time. The default is never." placeholder:"WHEN"`
+	Name    string  `arg:"" help:"What the token is for. It is also the author of what the token writes."`
+	Role    string  `required:"" help:"read, preview, edit, publish or admin. Each includes those before it."`
+	Forest  *string `help:"The only forest that the token opens. The default is all of them."`
+	Expires string  `help:"A day (2030-01-31, in UTC) or an RFC 3339 time. The default is never." placeholder:"WHEN"`
 	target
 }
 
 func (c *tokenCreateCommand) Run(ctx context.Context, to console) (err error) {
-	request := forest.TokenRequest{Name: c.Name, Forest: c.Forest}
+	request := forest.TokenRequest{Name: c.Name}
+	if c.Forest != nil {
+		// An unset variable in a script must not widen the token.
+		if request.Forest = *c.Forest; request.Forest == "" {
+			return fault.New(fault.BadRequest, "--forest is empty: name a forest, or leave the flag out for all of them")
+		}
+	}
 	if request.Role, err = auth.ParseRole(c.Role); err != nil {
 		return fault.Wrap(err, fault.BadRequest, "--role")
 	}

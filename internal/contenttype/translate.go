@@ -129,7 +129,7 @@ func (x translation) object(old, t *Type, f tree.Fields, prefix string) tree.Fie
 			kept = append(kept, attr)
 		}
 	}
-	return tree.Fields{Type: t.Name, Attrs: kept}.With(translated...)
+	return tree.Fields{Type: t.Name}.With(append(kept, translated...)...)
 }
 
 // value converts a value where that loses nothing. It returns "" for no value.

@@ -52,11 +52,25 @@ func (t table[T]) list(ctx context.Context, r records, prefix string) ([]*T, err
 }
 
 // set stores a record in a commit, or deletes it if it is nil.
-func (t table[T]) set(ctx context.Context, c *commit, key string, record *T) error {
-	value, err := json.Marshal(record)
-	if err == nil {
-		c.records, err = ordmap.Update(ctx, c.loader, c.records, []ordmap.Edit{{Key: string(t) + key, Value: string(value), Delete: record == nil}})
+func (t table[T]) set(ctx context.Context, c *commit, key string, record *T) (err error) {
+	if record != nil {
+		return t.setAll(ctx, c, map[string]T{key: *record})
 	}
+	c.records, err = ordmap.Update(ctx, c.loader, c.records, []ordmap.Edit{{Key: string(t) + key, Delete: true}})
+	return err
+}
+
+// setAll stores many records in a commit.
+func (t table[T]) setAll(ctx context.Context, c *commit, all map[string]T) (err error) {
+	edits := make([]ordmap.Edit, 0, len(all))
+	for key, record := range all {
+		value, err := json.Marshal(record)
+		if err != nil {
+			return err
+		}
+		edits = append(edits, ordmap.Edit{Key: string(t) + key, Value: string(value)})
+	}
+	c.records, err = ordmap.Update(ctx, c.loader, c.records, edits)
 	return err
 }
 

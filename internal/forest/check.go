@@ -46,6 +46,9 @@ func (s *Session) Check(ctx context.Context) (*Report, error) {
 		for j := 0; j < len(names) && err == nil; j++ {
 			err = c.head(ctx, list[i], names[j])
 		}
+		if err == nil {
+			err = c.assets(ctx, list[i])
+		}
 	}
 	c.Objects, _ = c.cache.Stats()
 	return &c.Report, err

@@ -120,7 +120,7 @@ func (s *Session) OpenEditor(ctx context.Context, forest, name string) (*Editor,
 	entry := &editorEntry{ID: uuid.New(), Forest: t.info.ID, ForestName: t.info.Name, Name: name, Author: s.token.Name}
 	t = target{s.service.editorHead(t.info.ID, entry.ID), t.info, At{Editor: entry.ID}}
 	result, err := s.commit(ctx, t, &job{message: "Open the editor", build: func(_ context.Context, c *commit) error {
-		c.tree, c.source, c.merged = draft.tree, draft.ID, draft.ID
+		c.tree, c.records, c.source, c.merged = draft.tree, draft.records, draft.ID, draft.ID
 		return nil
 	}})
 	if err != nil {
@@ -150,19 +150,20 @@ func (e *Editor) Base(ctx context.Context) (*View, error) {
 	return e.View.session.View(ctx, e.View.Name, At{Revision: e.View.revision.source}, "")
 }
 
-// Start returns the view that the editor's uncommitted changes are measured from. That is its base, unless it has
-// committed since without catching up.
+// Start returns the view that the editor's uncommitted changes are measured from. That is its base, with
+// whatever of its work has reached the draft since.
 func (e *Editor) Start(ctx context.Context) (*View, error) {
 	v := e.View
 	draft, err := v.branch(ctx, Draft)
 	if err != nil {
 		return nil, err
 	}
-	start, err := mergeBase(ctx, v.Snapshot.Loader, v.revision, draft)
+	scratch := v.Snapshot.Loader.Fork()
+	start, err := mergeBase(ctx, scratch, v.revision, draft)
 	if err != nil {
 		return nil, err
 	}
-	return v.session.view(ctx, v.Info, At{Revision: start.ID}, start, "")
+	return v.session.viewThrough(ctx, scratch, v.Info, At{Revision: start.ID}, start, "")
 }
 
 // Check reports whether the draft is still at the editor's base, and what would conflict if it were committed now.
@@ -172,10 +173,9 @@ func (e *Editor) Check(ctx context.Context) (upToDate bool, found []tree.Conflic
 	if err != nil || draft.ID == v.revision.source {
 		return err == nil, nil, err
 	}
-	start, err := e.Start(ctx)
-	if err != nil {
-		return false, nil, err
+	m, err := editorChanges(ctx, v.Snapshot.Loader, v.revision, draft)
+	if err == nil {
+		_, found, _, err = service.tryMerge(ctx, service.head(v.ID, draftHead).scratch(draft), m)
 	}
-	_, found, _, err = service.tryMerge(ctx, service.head(v.ID, draftHead).scratch(draft), tree.Merge{Base: start.Snapshot, Mine: v.Snapshot})
 	return false, found, err
 }

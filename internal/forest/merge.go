@@ -32,7 +32,7 @@ func (s *Service) merge(ctx context.Context, c *commit, m tree.Merge) error {
 		}
 		for _, r := range unused {
 			if !slices.ContainsFunc(all, func(c tree.Conflict) bool { return c.Key == r.Conflict }) {
-				return fault.At(fault.New(fault.StaleResolution, "conflict %.60q has changed or is gone: check the editor again", r.Conflict), "resolutions")
+				return errStale(r)
 			}
 		}
 	}
@@ -40,6 +40,10 @@ func (s *Service) merge(ctx context.Context, c *commit, m tree.Merge) error {
 		return conflicts(found)
 	}
 	return w.commit(ctx, c)
+}
+
+func errStale(r tree.Resolution) error {
+	return fault.At(fault.New(fault.StaleResolution, "conflict %.60q has changed or is gone: check the editor again", r.Conflict), "resolutions")
 }
 
 func (s *Service) tryMerge(ctx context.Context, c *commit, m tree.Merge) (*writer, []tree.Conflict, []tree.Resolution, error) {

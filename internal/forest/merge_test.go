@@ -3,11 +3,14 @@ package forest_test
 import (
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/uuid"
 
+	"treecms/internal/fault"
 	"treecms/internal/forest"
 	"treecms/internal/tree"
 	"treecms/store/memory"
@@ -99,6 +102,10 @@ func (d duel) resolve(seed uint64, conflicts []tree.Conflict, kinds map[tree.Con
 			kinds[c.Kind]++
 			disputed[c.Node.UUID.String()+c.Field] = true
 			structural = structural || c.Kind != tree.FieldConflict && c.Kind != tree.MoveMove
+			if i := slices.IndexFunc(resolutions, func(r tree.Resolution) bool { return r.Conflict == c.Key }); i >= 0 {
+				resolutions[i].Take = tree.Mine + tree.Theirs - resolutions[i].Take // other answers have undone this one
+				continue
+			}
 			resolutions = append(resolutions, tree.Resolution{Conflict: c.Key, Take: tree.Side(1 + (seed+seed/2*uint64(len(resolutions)))%2)})
 		}
 		editor, conflicts = d.merge(resolutions)
@@ -163,28 +170,110 @@ func TestInsertionBetweenTiedPositionsLandsWhereAsked(t *testing.T) {
 	}
 }
 
-func TestEditorsThatMergeEachOtherAgainDoNotConflictWithThemselves(t *testing.T) {
+// TestNoChangeIsMergedTwiceByAnyRoute lets editors and the draft exchange work at random. Each field is written by
+// whoever has seen its latest value, so nothing may ever conflict, and no head may go back to an older value.
+func TestNoChangeIsMergedTwiceByAnyRoute(t *testing.T) {
+	for seed := range uint64(60) {
+		rng, f := rand.New(rand.NewPCG(seed, 5)), newSite(t, memory.New())
+		heads := []uuid.UUID{uuid.Nil, f.open(), f.open(), f.open()}
+		known := [4][3]int{} // how many writes of each field each head has seen
+		var latest [3]int
+		learn := func(into, from int) {
+			for field := range latest {
+				known[into][field] = max(known[into][field], known[from][field])
+			}
+		}
+		for range 40 {
+			a, b, field := rng.IntN(4), rng.IntN(4), rng.IntN(3)
+			switch {
+			case a == b && known[a][field] == latest[field]:
+				latest[field]++
+				known[a][field]++
+				// Values recur, as they do when someone undoes another's change.
+				set := text(fmt.Sprint(field), fmt.Sprint(latest[field]%3))
+				must(f.try(forest.EditRequest{Editor: heads[a], Edits: []tree.Edit{tree.Update{Node: path("/"), Set: set}}}))
+			case a == b:
+			case a == 0:
+				same(t, "conflicts", must(f.session().CommitEditor(t.Context(), heads[b], "", "")).Conflicts, nil)
+				learn(0, b)
+				learn(b, 0)
+			default:
+				from := forest.At{Editor: heads[b]}
+				if b == 0 {
+					from = draft
+				}
+				_, conflicts, err := f.session().MergeEditor(t.Context(), forest.MergeRequest{Editor: heads[a], From: &from})
+				same(t, fmt.Sprint("seed ", seed, ": conflicts"), must(conflicts, err), nil)
+				learn(a, b)
+			}
+			for i, head := range heads {
+				at := forest.At{Editor: head}
+				if i == 0 {
+					at = draft
+				}
+				content := must(f.node(at, "/").Content(t.Context()))
+				for field, writes := range known[i] {
+					if got := content.Exact(fmt.Sprint(field), ""); writes > 0 && got != tree.Quote(fmt.Sprint(writes%3)) {
+						t.Fatalf("seed %d: head %d has %s in field %d after %d writes", seed, i, got, field, writes)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestAResolutionCannotDropWorkThatCameAfterItsConflict(t *testing.T) {
+	remove, retitle := tree.Remove{Node: path("/p")}, tree.Update{Node: path("/p"), Set: text("title", "new")}
+	for kind, c := range map[tree.ConflictKind]struct{ mine, theirs, later tree.Edit }{
+		tree.NameTaken:     {add("/", "q"), add("/", "q"), add("/q", "unseen")},
+		tree.ParentDeleted: {remove, add("/p", "n"), add("/p/n", "unseen")},
+		tree.EditDelete:    {remove, retitle, add("/p", "unseen")},
+	} {
+		f := newSite(t, memory.New())
+		f.edit(add("/", "p"))
+		d := duel{site: f, editor: f.open()}
+		must(f.try(forest.EditRequest{Editor: d.editor, Edits: []tree.Edit{c.mine}}))
+		f.edit(c.theirs)
+		_, conflicts := d.merge(nil)
+		same(t, "kind", conflicts[0].Kind, kind)
+		f.edit(c.later)
+		request := forest.MergeRequest{Editor: d.editor, Resolutions: []tree.Resolution{{Conflict: conflicts[0].Key, Take: tree.Mine}}}
+		if _, _, err := f.session().MergeEditor(t.Context(), request); !fault.Is(err, fault.StaleResolution) {
+			t.Errorf("%s: %v", kind, err)
+		}
+	}
+}
+
+func TestCommittingAnEditorKeepsItsAuthorsInTheNodesHistory(t *testing.T) {
 	f := newSite(t, memory.New())
-	a, b := f.open(), f.open()
-	set := func(editor uuid.UUID, name, value string) {
-		must(f.try(forest.EditRequest{Editor: editor, Edits: []tree.Edit{tree.Update{Node: path("/"), Set: text(name, value)}}}))
+	editor := f.open()
+	must(f.try(forest.EditRequest{Editor: editor, Edits: []tree.Edit{tree.Update{Node: path("/"), Set: text("title", "new")}}}))
+	must(must(f.service.Operator(t.Context(), "reviewer")).CommitEditor(t.Context(), editor, "", ""))
+	same(t, "author", must(f.node(draft, "/").Content(t.Context())).Author, "test")
+}
+
+func TestRestoringAParentAloneListsItsChildrenAsRemoved(t *testing.T) {
+	f := newSite(t, memory.New())
+	f.edit(add("/", "p"), add("/p", "c"))
+	for _, want := range []string{"/p", "/p/c"} {
+		if want == "/p" {
+			f.edit(tree.Remove{Node: path("/p")})
+		}
+		removals := must(f.view(draft).Removals(t.Context(), "", 10))
+		same(t, "removals", fmt.Sprint(len(removals), removals[0].Path), "1"+want)
+		f.edit(tree.Restore{ID: removals[0].ID})
 	}
-	pull := func(into, from uuid.UUID) string {
-		editor, conflicts, err := f.session().MergeEditor(t.Context(), forest.MergeRequest{Editor: into, From: &forest.At{Editor: from}})
-		same(t, "conflicts", must(conflicts, err), nil)
-		return string(must(must(editor.View.Snapshot.At(t.Context(), "site", "/")).Content(t.Context())).AppendJSON(nil, nil))
-	}
-	set(a, "a", "1")
-	set(b, "b", "1")
-	same(t, "first", pull(a, b), `{"a":"1","b":"1"}`)
-	set(b, "b", "2")
-	same(t, "second", pull(a, b), `{"a":"1","b":"2"}`)
-	set(a, "b", "3")
-	same(t, "back", pull(b, a), `{"a":"1","b":"3"}`)
+	same(t, "removals left", len(must(f.view(draft).Removals(t.Context(), "", 10))), 0)
 }
 
 func TestLinesMergeAsInGit(t *testing.T) {
-	const base = "one\ntwo\nthree\nfour\nfive"
+	var base, many, both strings.Builder
+	for i := range 2000 {
+		fmt.Fprintln(&base, "line", i)
+		fmt.Fprintln(&many, []string{"changed", "line"}[min(i%10, 1)], i)
+	}
+	both.WriteString(strings.Replace(many.String(), "line 1005\n", "theirs\n", 1))
+	mergeText(t, base.String(), [3]string{many.String(), strings.Replace(base.String(), "line 1005\n", "theirs\n", 1), both.String()})
 	for _, c := range [][3]string{
 		{"ONE\ntwo\nthree\nfour\nfive", "one\ntwo\nthree\nfour\nFIVE", "ONE\ntwo\nthree\nfour\nFIVE"},
 		{"zero\none\ntwo\nthree\nfour\nfive", "one\ntwo\nfour\nfive", "zero\none\ntwo\nfour\nfive"},
@@ -193,16 +282,29 @@ func TestLinesMergeAsInGit(t *testing.T) {
 		{"one\nTWO\nthree\nfour\nfive", "one\ntwo\nTHREE\nfour\nfive", ""},
 		{"one\nmine\ntwo\nthree\nfour\nfive", "one\ntheirs\ntwo\nthree\nfour\nfive", ""},
 	} {
-		f := newSite(t, memory.New())
-		set := func(body string) []tree.Edit {
-			return []tree.Edit{tree.Update{Node: path("/"), Set: text("body", body)}}
-		}
-		revision := f.edit(set(base)...).Revision.ID
-		f.edit(set(c[1])...)
-		got := ""
-		if result := must(f.try(forest.EditRequest{Base: revision, Edits: set(c[0])})); len(result.Conflicts) == 0 {
-			got, _ = tree.Unquote(must(f.node(draft, "/").Content(t.Context())).Exact("body", ""))
-		}
-		same(t, fmt.Sprintf("%q with %q", c[0], c[1]), got, c[2])
+		mergeText(t, "one\ntwo\nthree\nfour\nfive", c)
 	}
+}
+
+func TestAParagraphThatBothSidesAddIsNeverDoubled(t *testing.T) {
+	const base = "Title\n\nx\n\nPara 0\n\nPara 1\n\ny\n\nEnd\n"
+	added := strings.Replace(base, "Para 1", "New\n\nPara 1", 1)
+	mergeText(t, base, [3]string{"TITLE" + added[5:], added + "More\n", "TITLE" + added[5:] + "More\n"})
+	mergeText(t, base, [3]string{"TITLE" + added[5:], strings.Replace(added, "New", "Other", 1) + "More\n", ""})
+	mergeText(t, "a\nb\n\n\n\nc\nd\n", [3]string{"A\nb\n\n\nc\nd\n", "a\nb\n\n\nc\nD\n", "A\nb\n\n\nc\nD\n"})
+}
+
+// mergeText takes my text, theirs, and their merge, which is "" for a conflict.
+func mergeText(t *testing.T, base string, c [3]string) {
+	f := newSite(t, memory.New())
+	set := func(body string) []tree.Edit {
+		return []tree.Edit{tree.Update{Node: path("/"), Set: text("body", body)}}
+	}
+	revision := f.edit(set(base)...).Revision.ID
+	f.edit(set(c[1])...)
+	got := ""
+	if result := must(f.try(forest.EditRequest{Base: revision, Edits: set(c[0])})); len(result.Conflicts) == 0 {
+		got, _ = tree.Unquote(must(f.node(draft, "/").Content(t.Context())).Exact("body", ""))
+	}
+	same(t, fmt.Sprintf("%.50q with %.50q", c[0], c[1]), got, c[2])
 }

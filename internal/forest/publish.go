@@ -2,12 +2,14 @@ package forest
 
 import (
 	"context"
+	"strconv"
 
 	"github.com/google/uuid"
 
 	"treecms/internal/fault"
 	"treecms/internal/tree"
 	"treecms/store"
+	"treecms/store/loader"
 )
 
 // PublishRequest says what to take from the draft to the published branch.
@@ -20,14 +22,16 @@ type PublishRequest struct {
 	Except       []uuid.UUID // treat the draft as if it lacked these subtrees
 	Revision     store.Hash  // the draft revision that was reviewed, or zero for the latest
 	Key          string      // for idempotency
+
+	skipGone bool // pass over nodes that are on neither branch
 }
 
 // Publish publishes in one step. Once it returns, every server shows the result.
 func (s *Session) Publish(ctx context.Context, r PublishRequest) (*Result, error) {
 	return s.changePublished(ctx, r.Forest, r.Nodes, s.keyOf(r.Key, "publish", r), func(ctx context.Context, c *commit, draft *Revision) (err error) {
 		if !r.Revision.IsZero() {
-			if draft, err = draft.ancestor(ctx, c.loader, r.Revision); err != nil {
-				return fault.At(err, "revision")
+			if draft, err = reviewed(ctx, c.loader, draft, r); err != nil {
+				return err
 			}
 		}
 		source := &commit{Revision: &Revision{Stamp: c.Stamp, state: draft.state}, loader: c.loader}
@@ -40,6 +44,12 @@ func (s *Session) Publish(ctx context.Context, r PublishRequest) (*Result, error
 				return err
 			}
 		}
+		r := r
+		if r.skipGone && r.Nodes != nil {
+			if r.Nodes, err = present(ctx, r.Nodes, source.snapshot(), c.snapshot()); err != nil {
+				return err
+			}
+		}
 		if err := s.service.publish(ctx, c, source.snapshot(), r); err != nil {
 			return err
 		}
@@ -47,6 +57,45 @@ func (s *Session) Publish(ctx context.Context, r PublishRequest) (*Result, error
 			c.source = draft.ID
 		}
 		return nil
+	})
+}
+
+// present returns the references that name a node in at least one of the snapshots.
+func present(ctx context.Context, refs []tree.Ref, snapshots ...*tree.Snapshot) ([]tree.Ref, error) {
+	found := make([]tree.Ref, 0, len(refs))
+	for _, ref := range refs {
+		for _, s := range snapshots {
+			if n, err := s.Resolve(ctx, ref); err != nil {
+				return nil, err
+			} else if n != nil {
+				found = append(found, ref)
+				break
+			}
+		}
+	}
+	return found, nil
+}
+
+// reviewed returns the revision that a request names. A node that is newer than that is refused, since its
+// absence there would be taken for a removal.
+func reviewed(ctx context.Context, l *loader.Loader, draft *Revision, r PublishRequest) (*Revision, error) {
+	revision, err := draft.ancestor(ctx, l, r.Revision)
+	if err != nil {
+		return nil, fault.At(err, "revision")
+	}
+	then, now := tree.Open(l, revision.tree), tree.Open(l, draft.tree)
+	return revision, loader.Each(ctx, len(r.Nodes), func(ctx context.Context, i int) error {
+		if n, err := then.Resolve(ctx, r.Nodes[i]); n != nil || err != nil {
+			return err
+		}
+		n, err := now.Resolve(ctx, r.Nodes[i])
+		if n == nil {
+			return err
+		}
+		if old, err := then.Find(ctx, n.UUID); old != nil || err != nil {
+			return err
+		}
+		return fault.At(fault.New(fault.NotFound, "%q is not in revision %s", n.Ref(), revision.ID), "nodes", strconv.Itoa(i))
 	})
 }
 

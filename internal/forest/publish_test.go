@@ -2,6 +2,7 @@ package forest_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/google/uuid"
@@ -152,5 +153,24 @@ func TestANameThatWasNeverPublishedDoesNotRedirect(t *testing.T) {
 	same(t, "on the draft", must(f.node(draft, "/").Redirect(t.Context(), "/codename")).Name, "launch")
 	if n := must(f.node(published, "/").Redirect(t.Context(), "/codename")); n != nil {
 		t.Errorf("the published branch knows the draft's name of %s", n.Path())
+	}
+}
+
+func TestARedirectThroughALoopOfFormerNamesEnds(t *testing.T) {
+	f := newSite(t, memory.New())
+	f.edit(add("/", "a"), add("/a", "b"))
+	f.edit(tree.Move{Node: path("/a/b"), Parent: new(path("/"))}, tree.Move{Node: path("/a"), Parent: new(path("/b"))})
+	if n := must(f.node(draft, "/").Redirect(t.Context(), strings.Repeat("/a/b", 1_500_000))); n != nil {
+		t.Errorf("it leads to %s", n.Path())
+	}
+}
+
+func TestPublishingFromARevisionOlderThanTheNodeIsRefused(t *testing.T) {
+	f := newSite(t, memory.New())
+	early := f.view(draft).Revision().ID
+	f.edit(add("/", "late"))
+	must(f.publish(forest.PublishRequest{}))
+	if _, err := f.publish(forest.PublishRequest{Revision: early, Nodes: []tree.Ref{path("/late")}}); !fault.Is(err, fault.NotFound) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -104,21 +104,16 @@ func (s *Session) applySchedule(ctx context.Context, plan *Schedule, key string)
 	for _, id := range plan.Nodes {
 		refs = append(refs, tree.Ref{UUID: id})
 	}
+	// A node that has been deleted since must not hold up the others.
 	if plan.Action == ActionPublish {
-		return s.Publish(ctx, PublishRequest{Forest: plan.ForestName, Nodes: refs, Subtree: plan.Subtree, Revision: plan.Revision, Key: key})
+		return s.Publish(ctx, PublishRequest{Forest: plan.ForestName, Nodes: refs, Subtree: plan.Subtree, Revision: plan.Revision, Key: key, skipGone: true})
 	}
-	// A node that has been deleted since must not keep the others published.
 	return s.changePublished(ctx, plan.ForestName, refs, s.keyOf(key, plan.Action), func(ctx context.Context, c *commit, _ *Revision) error {
-		var present []tree.Ref
-		published := c.snapshot()
-		for _, ref := range refs {
-			if n, err := published.Resolve(ctx, ref); err != nil {
-				return err
-			} else if n != nil {
-				present = append(present, ref)
-			}
+		refs, err := present(ctx, refs, c.snapshot())
+		if err != nil {
+			return err
 		}
-		return s.service.withdraw(ctx, c, published, present)
+		return s.service.withdraw(ctx, c, c.snapshot(), refs)
 	})
 }
 

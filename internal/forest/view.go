@@ -100,7 +100,11 @@ func (s *Session) locate(ctx context.Context, info *Info, at At) (*Revision, err
 }
 
 func (s *Session) view(ctx context.Context, info *Info, at At, revision *Revision, locale string) (*View, error) {
-	v := &View{Info: info, At: at, Snapshot: tree.Open(s.service.loader(info.ID), revision.tree), session: s, revision: revision}
+	return s.viewThrough(ctx, s.service.loader(info.ID), info, at, revision, locale)
+}
+
+func (s *Session) viewThrough(ctx context.Context, l *loader.Loader, info *Info, at At, revision *Revision, locale string) (*View, error) {
+	v := &View{Info: info, At: at, Snapshot: tree.Open(l, revision.tree), session: s, revision: revision}
 	var err error
 	if v.Schema, err = s.service.schemaAt(ctx, revision, v.Snapshot); err != nil {
 		return nil, err

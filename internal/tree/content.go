@@ -129,11 +129,19 @@ func (f Fields) AppendJSON(out []byte, locales []string) []byte {
 
 // With returns the fields with attributes set, or removed where their Value is "". The last change of one counts.
 func (f Fields) With(changes ...Attr) Fields {
-	attrs := slices.Concat(f.Attrs, changes)
-	slices.Reverse(attrs)
-	slices.SortStableFunc(attrs, compareAttrs)
-	attrs = slices.CompactFunc(attrs, func(a, b Attr) bool { return compareAttrs(a, b) == 0 })
-	return Fields{f.Type, slices.DeleteFunc(attrs, func(a Attr) bool { return a.Value == "" })}
+	changes = slices.Clone(changes)
+	slices.SortStableFunc(changes, compareAttrs)
+	attrs, rest := make([]Attr, 0, len(f.Attrs)+len(changes)), f.Attrs
+	for i, change := range changes {
+		n, replaces := slices.BinarySearchFunc(rest, change, compareAttrs)
+		if attrs, rest = append(attrs, rest[:n]...), rest[n:]; replaces {
+			rest = rest[1:]
+		}
+		if change.Value != "" && (i+1 == len(changes) || compareAttrs(change, changes[i+1]) != 0) {
+			attrs = append(attrs, change)
+		}
+	}
+	return Fields{f.Type, append(attrs, rest...)}
 }
 
 func (f Fields) size() int {

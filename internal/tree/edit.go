@@ -92,7 +92,7 @@ func (t *Txn) create(ctx context.Context, parent *draft, e Add) (*draft, error) 
 	if err := t.put(ctx, d, parent, e.Name, position); err != nil {
 		return nil, err
 	}
-	return d, t.setFields(d, e.Fields.With())
+	return d, t.setFields(d, Fields{Type: e.Fields.Type}.With(e.Fields.Attrs...))
 }
 
 // newDraft makes a node with a time-ordered UUID, so that new nodes are neighbours in the indexes.

@@ -131,7 +131,7 @@ func (f *finisher) newContent(ctx context.Context, d *draft) (*Content, error) {
 	last := d.was
 	if last == nil && !d.fresh && !f.grafting {
 		var err error
-		if last, err = f.unbury(ctx, d.id); err != nil {
+		if last, err = f.unbury(ctx, d); err != nil {
 			return nil, err
 		}
 	}

@@ -32,6 +32,9 @@ func (t *Txn) Merge(ctx context.Context, options Merge) (conflicts []Conflict, u
 		if (r.Take == 0) == (r.Value == "") {
 			return nil, nil, r.invalid("must have either a side to take or a value")
 		}
+		if earlier, twice := m.unused[r.Conflict]; twice && earlier != r {
+			return nil, nil, r.invalid("is given twice, with different answers")
+		}
 		m.unused[r.Conflict] = r
 	}
 	if err := m.run(ctx); err != nil {
@@ -148,7 +151,7 @@ func (m *merger) mergeRemoval(ctx context.Context, d *draft, s sides) error {
 		}
 		return string(fields.AppendJSON(nil, nil))
 	})
-	r, ok := m.settle(c, kept.Ref().String()+newContent(after, Stamp{}, 0, s.base.Version).encoded)
+	r, ok := m.settle(c, kept.Ref().String()+kept.Version.String())
 	switch {
 	case !ok:
 		m.undecided[d] = true
@@ -199,19 +202,26 @@ func (m *merger) bring(ctx context.Context, d *draft, n *Node) error {
 	if err != nil {
 		return err
 	}
-	return m.adopt(ctx, d, fields, n)
+	return m.adopt(ctx, d, fields, sides{mine: n})
 }
 
 // adopt gives a node its merged fields.
-func (m *merger) adopt(ctx context.Context, d *draft, fields Fields, mine *Node) error {
+func (m *merger) adopt(ctx context.Context, d *draft, fields Fields, s sides) error {
 	if err := m.setFields(d, fields); err != nil {
 		problem := *fault.From(err)
 		problem.Message, problem.Path = "after the merge, "+d.ref()+": "+problem.Message, nil
 		return &problem
 	}
-	content, err := mine.Content(ctx)
-	if err == nil && m.options.KeepStamps && content.Equal(*d.fields) {
-		d.fields, d.content = nil, content
+	if !m.options.KeepStamps {
+		return nil
+	}
+	base, theirs, err := Pair{s.base, s.theirs}.Contents(ctx)
+	if err != nil || base.encoded != theirs.encoded {
+		return err
+	}
+	mine, err := s.mine.Content(ctx)
+	if err == nil && mine.Equal(*d.fields) {
+		d.fields, d.content = nil, mine
 	}
 	return err
 }
@@ -234,7 +244,9 @@ func (m *merger) mergeFields(ctx context.Context, d *draft, s sides) error {
 		}
 		value, ok := m.mergeField(s, c)
 		if clean = clean && ok; c.Field == TypeField {
-			merged.Type, _ = Unquote(value)
+			if merged.Type, ok = Unquote(value); !ok && value != "" && value != "null" {
+				return fault.At(fault.New(fault.Invalid, "a type is named by a string"), "resolutions")
+			}
 		} else {
 			set = append(set, Attr{c.Field, c.Locale, value})
 		}
@@ -242,7 +254,7 @@ func (m *merger) mergeFields(ctx context.Context, d *draft, s sides) error {
 	if merged = merged.With(set...); !clean || merged.Equal(theirs) {
 		return nil
 	}
-	return m.adopt(ctx, d, merged, s.mine)
+	return m.adopt(ctx, d, merged, s)
 }
 
 func (m *merger) mergeField(s sides, c Conflict) (string, bool) {

@@ -172,19 +172,20 @@ func (m *merger) mendProblem(ctx context.Context, p problem) error {
 }
 
 // subject returns the node that a problem is reported for, which is one that I placed if there is any.
-// detail names all the nodes involved.
+// detail names all the subtrees involved, since a resolution may drop them.
 func (m *merger) subject(ctx context.Context, p problem) (subject *draft, s sides, detail string, err error) {
 	for _, d := range p.nodes {
-		detail += string(d.id[:])
+		all := [3]*Node{}
+		for i, side := range []*Snapshot{m.options.Base, m.options.Mine, m.base} {
+			if all[i], err = side.Find(ctx, d.id); err != nil {
+				return nil, sides{}, "", err
+			} else if all[i] != nil {
+				detail += all[i].ID.String()
+			}
+		}
 		if subject == nil || subject.was != nil && !subject.relocated() {
-			subject = d
+			subject, s = d, sides{all[0], all[1], all[2]}
 		}
 	}
-	all := [3]*Node{}
-	for i, side := range []*Snapshot{m.options.Base, m.options.Mine, m.base} {
-		if all[i], err = side.Find(ctx, subject.id); err != nil {
-			return nil, sides{}, "", err
-		}
-	}
-	return subject, sides{all[0], all[1], all[2]}, detail, nil
+	return subject, s, detail, nil
 }

@@ -44,10 +44,15 @@ func (n *Node) Redirect(ctx context.Context, path string) (*Node, error) {
 		id   uuid.UUID
 		left int
 	}
+	// Former names can form loops, so a path is not bounded by the tree.
+	const maxSteps = 10_000
+	if strings.Count(path, "/") > 2*MaxDepth {
+		return nil, nil
+	}
 	s, tried := n.snapshot, map[step]bool{}
 	var follow func(id uuid.UUID, names []string) (*Node, error)
 	follow = func(id uuid.UUID, names []string) (*Node, error) {
-		if tried[step{id, len(names)}] {
+		if tried[step{id, len(names)}] || len(tried) == maxSteps {
 			return nil, nil
 		}
 		tried[step{id, len(names)}] = true
@@ -99,7 +104,7 @@ func (s *Snapshot) listPast(ctx context.Context, r ordmap.Range) ([]ordmap.Entry
 type grave struct {
 	place   place
 	version store.Hash
-	time    time.Time
+	stamp   Stamp
 }
 
 func removalKey(id uuid.UUID, when time.Time) string {
@@ -107,11 +112,16 @@ func removalKey(id uuid.UUID, when time.Time) string {
 }
 
 func appendGrave(edits []ordmap.Edit, n *Node, stamp Stamp, top bool) []ordmap.Edit {
-	edits = append(edits, ordmap.Edit{Key: gravePrefix + string(n.UUID[:]), Value: string(n.place().encode().Hash(n.Version).Time(stamp.Time))})
-	if !top {
-		return edits
+	value := n.place().encode().Hash(n.Version).Text(stamp.Author).Time(stamp.Time)
+	edits = append(edits, ordmap.Edit{Key: gravePrefix + string(n.UUID[:]), Value: string(value)})
+	if top {
+		edits = appendRemoval(edits, n, n.Ref(), stamp)
 	}
-	value := codec.Writer{}.UUID(n.UUID).Hash(n.Version).Text(n.Tree().Name).Text(n.Path()).Int(n.size).Text(stamp.Author).Time(stamp.Time)
+	return edits
+}
+
+func appendRemoval(edits []ordmap.Edit, n *Node, at Ref, stamp Stamp) []ordmap.Edit {
+	value := codec.Writer{}.UUID(n.UUID).Hash(n.Version).Text(at.Tree).Text(at.Path).Int(n.size).Text(stamp.Author).Time(stamp.Time)
 	return append(edits, ordmap.Edit{Key: removalKey(n.UUID, stamp.Time), Value: string(value)})
 }
 
@@ -122,17 +132,34 @@ func (s *Snapshot) grave(ctx context.Context, id uuid.UUID) (grave, error) {
 		return grave{}, err
 	}
 	r := codec.Read(value)
-	return grave{readPlace(&r), r.Hash(), r.Time()}, nil
+	return grave{readPlace(&r), r.Hash(), Stamp{r.Text(), r.Time()}}, nil
 }
 
 // unbury forgets that a node was removed, if it was, and returns its last version, so that its history goes on.
-func (f *finisher) unbury(ctx context.Context, id uuid.UUID) (*Node, error) {
-	g, err := f.base.grave(ctx, id)
+// Children that went with it and do not come back are listed as removals of their own.
+func (f *finisher) unbury(ctx context.Context, d *draft) (*Node, error) {
+	g, err := f.base.grave(ctx, d.id)
 	if g.version.IsZero() {
 		return nil, err
 	}
-	f.past = append(f.past, ordmap.Edit{Key: gravePrefix + string(id[:]), Delete: true}, ordmap.Edit{Key: removalKey(id, g.time), Delete: true})
-	return f.base.Version(ctx, ID{id, g.version})
+	f.past = append(f.past, ordmap.Edit{Key: gravePrefix + string(d.id[:]), Delete: true}, ordmap.Edit{Key: removalKey(d.id, g.stamp.Time), Delete: true})
+	last, err := f.base.Version(ctx, ID{d.id, g.version})
+	if last == nil {
+		return nil, err
+	}
+	children, err := last.Children(ctx, ordmap.Range{})
+	for _, child := range children {
+		if back := f.drafts[child.UUID]; back != nil && back.under(f.root) {
+			continue
+		}
+		if own, err := f.base.grave(ctx, child.UUID); err != nil {
+			return nil, err
+		} else if own.version == child.Version && own.stamp.Time.Equal(g.stamp.Time) {
+			at, _ := ParseRef(strings.TrimSuffix(d.ref(), "/") + "/" + child.Name)
+			f.past = appendRemoval(f.past, child, at, g.stamp)
+		}
+	}
+	return last, err
 }
 
 // Removal is a subtree that was removed and has not been restored.

@@ -12,6 +12,9 @@ import (
 	"treecms/store"
 )
 
+// MaxWritten bounds a transaction's work: each change of a node counts the size of all its fields.
+const MaxWritten = 1 << 30
+
 // Txn collects changes to a snapshot in memory; Finish turns them into a new one. After an error, drop it.
 type Txn struct {
 	// Conform, if set, checks the fields that a node is about to get, and returns them in their stored form.
@@ -234,6 +237,8 @@ func (t *Txn) setFields(d *draft, f Fields) error {
 	size := f.size()
 	if t.size += size; size > MaxContent {
 		return fault.New(fault.LimitExceeded, "the content of %q has %d bytes; the limit is %d", d.ref(), size, MaxContent)
+	} else if t.size > MaxWritten {
+		return fault.New(fault.LimitExceeded, "the edits of one commit may rewrite at most %d MiB of content", MaxWritten>>20)
 	}
 	d.fields, d.content = &f, nil
 	d.soil()

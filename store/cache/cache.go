@@ -6,6 +6,9 @@ package cache
 
 import (
 	"context"
+	"errors"
+	"maps"
+	"slices"
 	"sync/atomic"
 
 	"github.com/google/uuid"
@@ -17,6 +20,10 @@ import (
 
 // entryOverhead is what the cache itself spends on an entry, in bytes.
 const entryOverhead = 160
+
+// ErrMissing is in the chain of an error about an object that the store does not hold, or holds as
+// something of another kind.
+var ErrMissing = errors.New("no such object")
 
 // Value is a decoded object.
 type Value interface {
@@ -72,6 +79,14 @@ func (c *Cache) Fetch(ctx context.Context, forest uuid.UUID, wants map[store.Has
 	if err != nil {
 		return nil, err
 	}
+	// A read that this one joined may have looked for the hash in another row, or as another kind of object.
+	if len(found) < len(ids) {
+		again, err := c.read(ctx, forest, slices.DeleteFunc(ids, func(key id) bool { return found[key] != nil }), wants)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(found, again)
+	}
 	values := make(map[store.Hash]Value, len(found))
 	for key, value := range found {
 		values[key.hash] = value
@@ -98,7 +113,9 @@ func (c *Cache) read(ctx context.Context, forest uuid.UUID, ids []id, wants map[
 		if store.Sum(data) != hash {
 			return nil, fault.New(fault.Corrupt, "stored object %s is damaged: its bytes do not match its hash", hash)
 		}
-		if values[ids[i]], err = wants[hash].Decode(string(data)); err != nil {
+		if value, err := wants[hash].Decode(string(data)); err == nil {
+			values[ids[i]] = value
+		} else if !errors.Is(err, ErrMissing) {
 			return nil, err
 		}
 	}

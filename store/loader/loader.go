@@ -8,7 +8,6 @@ package loader
 
 import (
 	"context"
-	"errors"
 
 	"github.com/google/uuid"
 
@@ -17,9 +16,8 @@ import (
 	"treecms/store/cache"
 )
 
-// ErrMissing is in the chain of an error about an object that the store does not hold, or holds as
-// something of another kind.
-var ErrMissing = errors.New("no such object")
+// ErrMissing is in the chain of Missing's errors.
+var ErrMissing = cache.ErrMissing
 
 // Missing returns the error for an absent object. It is a sign of damage unless the hash came from a user.
 func Missing(hash store.Hash) error {
