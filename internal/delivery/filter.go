@@ -11,7 +11,7 @@ import (
 
 // queryable returns the fields that a type's lists may be able to use.
 func queryable(t *contenttype.Type) []*contenttype.Field {
-	return slices.Concat(t.Fields, []*contenttype.Field{t.QueryField("_parent"), contenttype.UpdatedAt})
+	return append(slices.Clip(t.Fields), contenttype.UpdatedAt)
 }
 
 func (g *generator) filter(t *contenttype.Type) {

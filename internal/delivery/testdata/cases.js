@@ -25,6 +25,7 @@ for (const [view, { sdl, introspection }] of Object.entries(views)) {
     const { query, variables } = randomQuery(random, { schema: model.schema, pathOf: everything.pathOf }, nodes);
     const document = parse(query);
     const invalid = validate(model.schema, document);
+    if (invalid.some((error) => error.message.includes("introspection depth"))) continue; // each implementation has its own limit
     const answer = JSON.stringify(invalid.length > 0 ? { errors: invalid } : model.run(document, variables));
     if (query.length < 20_000 && answer.length < 100_000) cases.push({ view, query, variables, answer });
   }

@@ -66,7 +66,6 @@ export function reference(sdl, nodes, viewName) {
   }
 
   function seen(n, field, locale) {
-    if (field === "_parent") return n.parent;
     const stored = attributes(n, localized.includes(field) ? locale : null)[field];
     return field === "big" && stored !== undefined ? BigInt(stored) : stored;
   }
