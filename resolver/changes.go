@@ -7,6 +7,7 @@ import (
 	"treecms/graph/model"
 	"treecms/internal/fault"
 	"treecms/internal/forest"
+	"treecms/internal/paging"
 	"treecms/internal/tree"
 )
 
@@ -20,11 +21,11 @@ func (forestFields) Diff(ctx context.Context, f *model.Forest, from model.At, fi
 		return nil, err
 	}
 	other := model.NewForest(ctx, view)
-	c := cursors{field: "diff", owner: f.View.ID}
+	c := paging.Cursors{Field: "diff", Owner: f.View.ID}
 	// Equal revisions stay as they are: catching up with one alone would show a reader what is no longer published.
 	if other.Revision().ID() != f.Revision().ID() {
-		if f, err = c.catchUp(ctx, f, after); err == nil {
-			other, err = c.catchUp(ctx, other, after)
+		if f, err = catchUp(ctx, &c, f, after); err == nil {
+			other, err = catchUp(ctx, &c, other, after)
 		}
 	}
 	if err != nil {
@@ -33,12 +34,12 @@ func (forestFields) Diff(ctx context.Context, f *model.Forest, from model.At, fi
 	return readChanges(ctx, c, other, f, first, after)
 }
 
-func readChanges(ctx context.Context, c cursors, from, to *model.Forest, first *int, after *string) (*model.ChangeConnection, error) {
-	size, err := pageSize("first", first)
+func readChanges(ctx context.Context, c paging.Cursors, from, to *model.Forest, first *int, after *string) (*model.ChangeConnection, error) {
+	size, err := paging.Size("first", first)
 	if err != nil {
 		return nil, err
 	}
-	trail, err := c.readTrail(after)
+	trail, err := c.ReadTrail(after)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +48,7 @@ func readChanges(ctx context.Context, c cursors, from, to *model.Forest, first *
 		return nil, err
 	}
 	page := model.Page[model.Change]{Nodes: make([]model.Change, len(stored)), HasPrevious: after != nil, HasNext: more}
-	page.Cursor = func(change model.Change) string { return c.write(change.Stored.Trail.Encode()) }
+	page.Cursor = func(change model.Change) string { return c.Write(change.Stored.Trail.Encode()) }
 	nodes := make([]*tree.Node, 0, 2*len(stored))
 	for i, change := range stored {
 		page.Nodes[i] = model.Change{From: from, To: to, Stored: change}
@@ -57,12 +58,12 @@ func readChanges(ctx context.Context, c cursors, from, to *model.Forest, first *
 }
 
 func (forestFields) Deleted(ctx context.Context, f *model.Forest, first *int, after *string) (*model.DeletionConnection, error) {
-	size, err := pageSize("first", first)
+	size, err := paging.Size("first", first)
 	if err != nil {
 		return nil, err
 	}
-	c := cursors{field: "deleted", owner: f.View.ID}
-	key, err := c.read(after)
+	c := paging.Cursors{Field: "deleted", Owner: f.View.ID}
+	key, err := c.Read(after)
 	if err != nil {
 		return nil, err
 	}
@@ -76,8 +77,8 @@ func (forestFields) Deleted(ctx context.Context, f *model.Forest, first *int, af
 	if err != nil {
 		return nil, err
 	}
-	page := model.Page[model.Deletion]{HasPrevious: after != nil, Cursor: func(d model.Deletion) string { return c.write(d.Key) }}
-	removals, page.HasNext = cut(removals, size)
+	page := model.Page[model.Deletion]{HasPrevious: after != nil, Cursor: func(d model.Deletion) string { return c.Write(d.Key) }}
+	removals, page.HasNext = paging.Cut(removals, size)
 	for _, r := range removals {
 		page.Nodes = append(page.Nodes, model.Deletion{
 			NodeID: r.ID, UUID: r.UUID, Tree: r.Tree, Path: r.Path, Size: r.Size, Author: r.Author, Time: r.Time, Key: r.Key,
@@ -89,7 +90,7 @@ func (forestFields) Deleted(ctx context.Context, f *model.Forest, first *int, af
 const defaultSyncPage = 1000
 
 func (forestFields) Sync(ctx context.Context, f *model.Forest, token *string, first *int) (*model.SyncPage, error) {
-	size, err := pageSize("first", cmp.Or(first, new(defaultSyncPage)))
+	size, err := paging.Size("first", cmp.Or(first, new(defaultSyncPage)))
 	if err != nil {
 		return nil, err
 	} else if size == 0 {

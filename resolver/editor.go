@@ -8,6 +8,7 @@ import (
 	"treecms/graph/model"
 	"treecms/internal/fault"
 	"treecms/internal/forest"
+	"treecms/internal/paging"
 	"treecms/internal/tree"
 )
 
@@ -49,7 +50,7 @@ func (editorFields) Changes(ctx context.Context, e *model.Editor, first *int, af
 	if err != nil {
 		return nil, err
 	}
-	return readChanges(ctx, cursors{field: "changes", owner: e.Stored.ID}, model.NewForest(ctx, start), e.Content, first, after)
+	return readChanges(ctx, paging.Cursors{Field: "changes", Owner: e.Stored.ID}, model.NewForest(ctx, start), e.Content, first, after)
 }
 
 func (editorFields) Check(ctx context.Context, e *model.Editor) (*model.EditorCheck, error) {

@@ -5,31 +5,32 @@ import (
 
 	"treecms/graph/model"
 	"treecms/internal/forest"
+	"treecms/internal/paging"
 	"treecms/internal/tree"
 	"treecms/store"
 )
 
 // readHistory reads one page of a chain of immutable things, each named by a hash.
 func readHistory[T any](
-	c cursors, first *int, after *string, name func(T) store.Hash, list func(after store.Hash, limit int) ([]T, error),
+	c paging.Cursors, first *int, after *string, name func(T) store.Hash, list func(after store.Hash, limit int) ([]T, error),
 ) (page model.Page[T], err error) {
-	size, err := pageSize("first", first)
+	size, err := paging.Size("first", first)
 	if err != nil {
 		return page, err
 	}
-	last, err := c.readHash(after)
+	last, err := c.ReadHash(after)
 	if err != nil {
 		return page, err
 	}
 	items, err := list(last, size+1)
-	page.Nodes, page.HasNext = cut(items, size)
+	page.Nodes, page.HasNext = paging.Cut(items, size)
 	page.HasPrevious = after != nil
-	page.Cursor = func(item T) string { return c.writeHash(name(item)) }
+	page.Cursor = func(item T) string { return c.WriteHash(name(item)) }
 	return page, err
 }
 
 func (nodeFields) History(ctx context.Context, n *model.Node, first *int, after *string) (*model.NodeVersionConnection, error) {
-	page, err := readHistory(cursors{field: "history", owner: n.UUID()}, first, after,
+	page, err := readHistory(paging.Cursors{Field: "history", Owner: n.UUID()}, first, after,
 		func(version *tree.Node) store.Hash { return version.Version },
 		func(after store.Hash, limit int) ([]*tree.Node, error) {
 			return n.Forest.View.NodeHistory(ctx, n.Stored, after, limit)
@@ -37,12 +38,12 @@ func (nodeFields) History(ctx context.Context, n *model.Node, first *int, after 
 	if err != nil {
 		return nil, err
 	}
-	return versionConnection(ctx, n.Forest, page)
+	return versionConnection(ctx, n.Forest, paging.Page(page))
 }
 
 func (forestFields) History(ctx context.Context, f *model.Forest, first *int, after *string) (*model.RevisionConnection, error) {
-	c := cursors{field: "history", owner: f.View.ID}
-	f, err := c.catchUp(ctx, f, after)
+	c := paging.Cursors{Field: "history", Owner: f.View.ID}
+	f, err := catchUp(ctx, &c, f, after)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/vektah/gqlparser/v2/ast"
 
 	"treecms/graph/model"
+	"treecms/internal/paging"
 	"treecms/internal/tree"
 )
 
@@ -54,10 +55,7 @@ func needsRecords(selections ast.SelectionSet) bool {
 	})
 }
 
-// storedPage is a page as it is read, before its nodes are counted and loaded.
-type storedPage = model.Page[*tree.Node]
-
-func nodeConnection(ctx context.Context, f *model.Forest, page storedPage, count func(context.Context) (int, error)) (*model.NodeConnection, error) {
+func nodeConnection(ctx context.Context, f *model.Forest, page paging.Page, count func(context.Context) (int, error)) (*model.NodeConnection, error) {
 	nodes, err := listOf(ctx, f, page.Nodes, asNode)
 	cursor := func(n model.Node) string { return page.Cursor(n.Stored) }
 	return &model.NodeConnection{Page: retyped(page, nodes, cursor), Count: count}, err
@@ -68,12 +66,12 @@ func noNodes() *model.NodeConnection {
 	return &model.NodeConnection{Count: func(context.Context) (int, error) { return 0, nil }}
 }
 
-func versionConnection(ctx context.Context, f *model.Forest, page storedPage) (*model.NodeVersionConnection, error) {
+func versionConnection(ctx context.Context, f *model.Forest, page paging.Page) (*model.NodeVersionConnection, error) {
 	versions, err := listOf(ctx, f, page.Nodes, func(v model.NodeVersion) model.NodeVersion { return v })
 	cursor := func(v model.NodeVersion) string { return page.Cursor(v.Stored) }
 	return &model.NodeVersionConnection{Page: retyped(page, versions, cursor)}, err
 }
 
-func retyped[T any](page storedPage, items []T, cursor func(T) string) model.Page[T] {
+func retyped[T any](page paging.Page, items []T, cursor func(T) string) model.Page[T] {
 	return model.Page[T]{Nodes: items, Cursor: cursor, HasPrevious: page.HasPrevious, HasNext: page.HasNext}
 }

@@ -60,7 +60,7 @@ func (c Cursors) parse(cursor *string) (seq uint64, key string, err error) {
 	rest, marked := bytes.CutPrefix(raw, c.mark())
 	seq, width := binary.Uvarint(rest)
 	if err != nil || !marked || width <= 0 || width == len(rest) {
-		return 0, "", BadCursor()
+		return 0, "", errCursor()
 	}
 	return seq, string(rest[width:]), nil
 }
@@ -87,12 +87,11 @@ func (c Cursors) ReadHash(cursor *string) (hash store.Hash, err error) {
 func (c Cursors) readInto(into []byte, cursor *string) error {
 	key, err := c.Read(cursor)
 	if copy(into, key); key != "" && len(key) != len(into) {
-		return BadCursor()
+		return errCursor()
 	}
 	return err
 }
 
-// BadCursor is the error for a cursor that cannot be read.
-func BadCursor() error {
+func errCursor() error {
 	return fault.New(fault.BadRequest, "the cursor is not one that this list gave out")
 }
