@@ -90,7 +90,7 @@ func (s *Session) Edit(ctx context.Context, r EditRequest) (*Result, error) {
 	} else if len(r.Edits) > MaxEdits {
 		return nil, fault.New(fault.LimitExceeded, "the mutation has %d edits; the limit is %d", len(r.Edits), MaxEdits)
 	}
-	j := &job{message: r.Message, build: func(ctx context.Context, c *commit) (err error) {
+	j := &job{message: r.Message, names: tree.Subjects(r.Edits), build: func(ctx context.Context, c *commit) (err error) {
 		if r.Base.IsZero() || r.Base == c.parent.ID {
 			c.nodes, err = s.service.edit(ctx, c, r.Edits...)
 			return fault.At(err, "edits")

@@ -41,6 +41,7 @@ type head struct {
 	seen    atomic.Pointer[sighting]
 	polling atomic.Pointer[poll]
 	queue   queue
+	turn    turn
 	latest  latestTable
 	feed    feed
 }

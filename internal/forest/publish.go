@@ -191,12 +191,5 @@ func (s *Session) changePublished(ctx context.Context, forest string, nodes []tr
 	} else if len(nodes) > MaxEdits {
 		return nil, fault.New(fault.LimitExceeded, "the mutation names %d nodes; the limit is %d", len(nodes), MaxEdits)
 	}
-	return s.commit(ctx, t, &job{key: key, build: func(ctx context.Context, c *commit) (err error) {
-		if c.batch.draft == nil {
-			if c.batch.draft, err = s.service.head(t.forest, draftHead).current(ctx); err != nil {
-				return err
-			}
-		}
-		return build(ctx, c, c.batch.draft)
-	}})
+	return s.commit(ctx, t, &job{key: key, names: nodes, build: func(ctx context.Context, c *commit) error { return build(ctx, c, c.batch.draft) }})
 }

@@ -22,14 +22,13 @@ const (
 	maxBatch  = 256  // commits that share one move of the head
 	// raceTime is how long a batch keeps trying while other servers move the head first.
 	raceTime = 20 * time.Second
-	// settleTime is how long a compare-and-set with an unknown outcome is looked into.
-	settleTime = 5 * time.Second
 )
 
 // job is one commit in a head's queue.
 type job struct {
 	author, message string
 	key             idempotency
+	names           []tree.Ref // nodes that it will probably read
 	// build changes the commit's state. It runs again after a lost race, so it must keep nothing between runs.
 	build func(ctx context.Context, c *commit) error
 
@@ -106,62 +105,89 @@ func (q *queue) take(jobs []*job, most int) []*job {
 	return jobs
 }
 
+func (q *queue) empty() bool {
+	q.Lock()
+	defer q.Unlock()
+	return len(q.waiting) == 0
+}
+
 func (h *head) work(ctx context.Context) {
+	var last *Revision // the head as the previous batch left it
 	for {
+		if h.turn.held {
+			last = nil
+			if err := h.awaitTurn(ctx); err != nil {
+				h.fail(nil, err)
+			} else if h.queue.empty() {
+				h.passTurn(ctx, false)
+			}
+		}
 		jobs := h.queue.take(nil, maxBatch)
 		if len(jobs) == 0 {
 			return
 		}
-		jobs, from, to, err := h.land(ctx, jobs)
-		if err == nil {
-			// The next batch need not wait for this one's acknowledgement.
-			h.service.spawn(func(ctx context.Context) { h.acknowledge(ctx, jobs, from, to) })
+		jobs, from, to, err := h.land(ctx, jobs, last)
+		if last = to; err != nil {
+			last = nil
+			h.fail(jobs, err)
+			h.turn.held = false // the store is in trouble, and the others will skip the turn
 			continue
 		}
-		if fault.Is(err, fault.Unavailable) {
-			jobs = h.queue.take(jobs, len(jobs)+maxQueued) // they would only wait for the same answer
-		}
-		for _, j := range jobs {
-			j.outcome, j.err = outcome{}, err
-			close(j.done)
-		}
+		// The next batch need not wait for this one's acknowledgement.
+		h.service.spawn(func(ctx context.Context) { h.acknowledge(ctx, jobs, from, to) })
+		h.passTurn(ctx, true)
+	}
+}
+
+// fail ends jobs with an error. If the store is out of reach, the waiting ones would only wait for the same answer.
+func (h *head) fail(jobs []*job, err error) {
+	if fault.Is(err, fault.Unavailable) {
+		h.queue.Lock()
+		jobs, h.queue.waiting = append(jobs, h.queue.waiting...), nil
+		h.queue.Unlock()
+	}
+	for _, j := range jobs {
+		j.outcome, j.err = outcome{}, err
+		close(j.done)
 	}
 }
 
 // land builds jobs on the head and moves it, starting again whenever another server was first. It returns the
-// jobs, with any that joined meanwhile, and the move that it made.
-func (h *head) land(ctx context.Context, jobs []*job) (_ []*job, from, to *Revision, err error) {
+// jobs, with any that joined meanwhile, and the move that it made. guess, if not nil, is probably still the head.
+func (h *head) land(ctx context.Context, jobs []*job, guess *Revision) (_ []*job, from, to *Revision, err error) {
 	deadline := time.Now().Add(raceTime)
-	if seen := h.seen.Load(); seen != nil && h.service.lease > 0 {
-		from = seen.revision // probably still the head, and the compare-and-set will tell
-	} else if from, err = h.fresh(ctx); err != nil {
-		return jobs, nil, nil, err
-	}
-	for attempt := 1; ; attempt++ {
+	for lost := false; time.Now().Before(deadline); guess = nil {
+		if err := h.queueUp(ctx, lost); err != nil {
+			return jobs, nil, nil, err
+		}
+		// Jobs join before the head is read, so that it shows every write that was acknowledged before they came.
+		if jobs, from = h.queue.take(jobs, maxBatch), guess; from == nil || h.turn.held {
+			if from, err = h.fresh(ctx); err != nil {
+				return jobs, nil, nil, err
+			}
+		}
 		if to, err = h.build(ctx, jobs, from); err != nil {
 			return jobs, nil, nil, err
 		}
 		if to != from {
-			if err = h.swap(ctx, from, to); !errors.Is(err, store.ErrRefused) {
+			err = h.swap(ctx, from, to)
+			if lost = errors.Is(err, store.ErrRefused); !lost {
 				return jobs, from, to, err
 			}
-			sleep(ctx, rand.N(2*time.Millisecond)/time.Duration(attempt)) // jitter; whoever has lost most often waits least
+		} else if guess == nil {
+			// With nothing to write there is no compare-and-set to test a guess, so only a read will do.
+			return jobs, from, to, nil
 		}
-		now, err := h.fresh(ctx)
-		// With nothing to write, the jobs' answers stand only if they were worked out on the true head.
-		if err != nil || to == from && now.ID == from.ID {
-			return jobs, from, to, err
-		}
-		if time.Now().After(deadline) {
-			return jobs, nil, nil, fault.New(fault.Overloaded, "other servers keep writing first: try again shortly")
-		}
-		from, jobs = now, h.queue.take(jobs, maxBatch)
 	}
+	return jobs, nil, nil, fault.New(fault.Overloaded, "other servers keep writing first: try again shortly")
 }
 
 // build gives each job that changes something a revision, stores the new objects, and returns the last revision.
 func (h *head) build(ctx context.Context, jobs []*job, head *Revision) (*Revision, error) {
 	staged, attempt, from := h.loader.Fork(), &batch{}, head
+	if err := h.warm(ctx, jobs, head, attempt); err != nil {
+		return nil, err
+	}
 	for _, j := range jobs {
 		j.outcome = outcome{head: head}
 		if j.err = j.abandoned(); j.err != nil {
@@ -184,6 +210,35 @@ func (h *head) build(ctx context.Context, jobs []*job, head *Revision) (*Revisio
 	return head, staged.Flush(ctx)
 }
 
+// warm reads the nodes that a batch's jobs name all together, since the jobs themselves run one after another.
+func (h *head) warm(ctx context.Context, jobs []*job, head *Revision, attempt *batch) (err error) {
+	snapshots := []*tree.Snapshot{tree.Open(h.loader, head.tree)}
+	if h.name == publishedHead {
+		if attempt.draft, err = h.service.head(h.forest, draftHead).current(ctx); err != nil {
+			return err
+		}
+		snapshots = append(snapshots, tree.Open(h.loader, attempt.draft.tree))
+	}
+	if h.service.lease == 0 {
+		return nil // a store in this process answers at once
+	}
+	var refs []tree.Ref
+	for _, j := range jobs {
+		refs = append(refs, j.names...)
+	}
+	err = loader.Each(ctx, len(refs)*len(snapshots), func(ctx context.Context, i int) error {
+		n, err := snapshots[i%len(snapshots)].Resolve(ctx, refs[i/len(snapshots)])
+		if n != nil {
+			_, err = n.Content(ctx)
+		}
+		return err
+	})
+	if fault.Is(err, fault.Unavailable) {
+		return err
+	}
+	return nil // any other problem is one job's, which will meet it
+}
+
 // run returns the job's revision: the commit's, an earlier one with the same idempotency key, or nil.
 func (j *job) run(ctx context.Context, c *commit) (_ *Revision, err error) {
 	defer func() {
@@ -203,65 +258,4 @@ func (j *job) run(ctx context.Context, c *commit) (_ *Revision, err error) {
 	c.Message, c.nonce = j.message, rand.Uint64()
 	c.stage(c.loader)
 	return c.Revision, nil
-}
-
-// swap moves the head, and settles an unknown outcome. It returns store.ErrRefused if the move never applied.
-func (h *head) swap(ctx context.Context, from, to *Revision) error {
-	sent := time.Now()
-	err := h.service.store.Swap(ctx, h.forest, h.name, from.ID, to.ID)
-	if errors.Is(err, store.ErrUnknown) {
-		err = h.settle(ctx, from, to)
-	}
-	if err == nil {
-		h.observe(to, sent)
-	}
-	return err
-}
-
-// settle repeats a compare-and-set until it has an answer. Once one is refused, the head has left `from` for
-// good, so the first can no longer apply, and history shows whether it did.
-func (h *head) settle(ctx context.Context, from, to *Revision) error {
-	ctx, cancel := context.WithTimeout(ctx, settleTime)
-	defer cancel()
-	for pause := time.Millisecond; ; pause = min(2*pause, 200*time.Millisecond) {
-		err := h.service.store.Swap(ctx, h.forest, h.name, from.ID, to.ID)
-		if errors.Is(err, store.ErrRefused) {
-			var now *Revision
-			if now, err = h.fresh(ctx); err == nil && now.ID != from.ID {
-				var applied bool
-				if applied, err = now.descendsFrom(ctx, h.loader, to); err == nil && !applied {
-					return store.ErrRefused
-				}
-			} else if err == nil {
-				err = store.ErrUnknown
-			}
-		}
-		if err == nil {
-			return nil
-		} else if !sleep(ctx, pause) {
-			return errUnknown(err)
-		}
-	}
-}
-
-// acknowledge answers a batch's jobs when all that they promise holds on every server.
-func (h *head) acknowledge(ctx context.Context, jobs []*job, from, to *Revision) {
-	if !h.outlastLease(ctx) {
-		for _, j := range jobs {
-			j.outcome, j.err = outcome{}, errUnknown(ctx.Err())
-		}
-	}
-	advanced := false
-	if h.name == draftHead {
-		var err error
-		if advanced, err = h.catchUp(ctx, from.Seq, to); err != nil {
-			h.service.log.Warn("the node_id table lags until the next read or write", "forest", h.forest, "error", err)
-		}
-	}
-	for _, j := range jobs {
-		close(j.done)
-	}
-	if advanced {
-		h.markLatest(ctx, to)
-	}
 }

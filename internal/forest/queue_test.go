@@ -3,6 +3,8 @@ package forest_test
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -38,10 +40,18 @@ func (s *shared) Head(ctx context.Context, forest uuid.UUID, name string) (store
 func (s *shared) Swap(ctx context.Context, forest uuid.UUID, name string, from, to store.Hash) error {
 	time.Sleep(time.Millisecond)
 	apply := func() error { return s.Store.Swap(ctx, forest, name, from, to) }
+	if strings.HasSuffix(name, "/turn") {
+		return apply()
+	}
 	if intercept := s.swap.Swap(nil); intercept != nil {
 		return (*intercept)(apply)
 	}
 	return apply()
+}
+
+func (s *shared) Put(ctx context.Context, forest uuid.UUID, objects []store.Object) error {
+	time.Sleep(time.Duration(len(objects)) * 100 * time.Microsecond)
+	return s.Store.Put(ctx, forest, objects)
 }
 
 func (s *shared) SetLatest(ctx context.Context, forest uuid.UUID, rows []store.Latest) error {
@@ -119,6 +129,40 @@ func TestWaitingCommitsShareAHeadMoveAndFailAlone(t *testing.T) {
 		same(t, "revisions", a.view(draft).Seq()-before, 60)
 		if swaps := counter.Counts().Swaps; swaps > 2 {
 			t.Errorf("%d moves of the head", swaps)
+		}
+	})
+}
+
+func TestServersThatWriteAtOnceTakeTurnsAndOutliveOneThatStops(t *testing.T) {
+	twoServers(t, func(t *testing.T, backend *shared, counter *storetest.Counter, a, b site) {
+		servers := []site{a, b, join(t, backend, 0)}
+		var group sync.WaitGroup
+		var done [3]atomic.Int32
+		start := time.Now()
+		counter.Reset()
+		for client := range 12 {
+			group.Go(func() {
+				for i := 0; time.Since(start) < 3*time.Second; i++ {
+					edit := tree.Update{Node: path("/"), Set: text(fmt.Sprint(client), fmt.Sprint(i))}
+					if _, err := servers[client%3].try(forest.EditRequest{Edits: []tree.Edit{edit}}); err != nil {
+						return
+					}
+					done[client%3].Add(1)
+				}
+			})
+		}
+		time.Sleep(time.Second)
+		counts, shares := counter.Counts(), []int32{done[0].Load(), done[1].Load(), done[2].Load()}
+		if 4*slices.Min(shares) < 3*slices.Max(shares) {
+			t.Errorf("the servers made %v commits", shares)
+		}
+		if commits := int(shares[0] + shares[1] + shares[2]); counts.NodesWritten > 2*commits*12/10 {
+			t.Errorf("%d commits of two nodes each wrote %d", commits, counts.NodesWritten)
+		}
+		servers[2].service.Close()
+		group.Wait()
+		if more := done[0].Load() - shares[0]; more < shares[0] {
+			t.Errorf("after a server stopped, another made only %d commits", more)
 		}
 	})
 }

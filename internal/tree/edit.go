@@ -32,6 +32,24 @@ func (t *Txn) Apply(ctx context.Context, edits ...Edit) ([]uuid.UUID, error) {
 	return ids, nil
 }
 
+// Subjects returns the nodes that edits change or add to, for reading ahead.
+func Subjects(edits []Edit) []Ref {
+	refs := make([]Ref, 0, len(edits))
+	for _, edit := range edits {
+		switch e := edit.(type) {
+		case Add:
+			refs = append(refs, e.Parent)
+		case Update:
+			refs = append(refs, e.Node)
+		case Move:
+			refs = append(refs, e.Node)
+		case Remove:
+			refs = append(refs, e.Node)
+		}
+	}
+	return refs
+}
+
 // AddTree adds a tree.
 type AddTree struct {
 	Name   string

@@ -1,0 +1,133 @@
+package forest
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"math/rand/v2"
+	"time"
+
+	"treecms/store"
+)
+
+// Servers that race for a head waste the loser's work, and the last winner, whose cache is warm, tends to win again.
+// So once they collide they take turns, by tickets kept in a second head. Turns are only a courtesy: what keeps
+// commits safe is the compare-and-set on the head itself, so a turn can be skipped, lost or ignored at any time.
+
+const (
+	turnSuffix = "/turn"
+	// turnPatience is how long a turn may last before those who wait take its holder for dead.
+	turnPatience = time.Second
+	// turnGlance is how often a server without a ticket looks whether others are taking turns.
+	turnGlance = 20 * time.Millisecond
+)
+
+// tickets is the value of a turn head. Nobody is waiting when the two are equal.
+type tickets struct{ serving, next uint64 }
+
+func (t tickets) value() (h store.Hash) {
+	binary.BigEndian.PutUint64(h[:], t.serving)
+	binary.BigEndian.PutUint64(h[8:], t.next)
+	return h
+}
+
+// turn is this server's place in the line for a head. Only the head's worker uses it.
+type turn struct {
+	line   tickets // as last seen
+	looked time.Time
+	ticket uint64
+	held   bool          // whether it has a ticket
+	length time.Duration // of its own last turn
+	began  time.Time
+}
+
+func (h *head) lookAtLine(ctx context.Context) error {
+	value, err := h.service.store.Head(ctx, h.forest, h.name+turnSuffix)
+	if err == nil {
+		h.turn.line, h.turn.looked = tickets{binary.BigEndian.Uint64(value[:]), binary.BigEndian.Uint64(value[8:])}, time.Now()
+	}
+	return err
+}
+
+// changeLine reports whether the line was as last seen, and is now as given. If it was not, it looks again.
+func (h *head) changeLine(ctx context.Context, to tickets) (bool, error) {
+	err := h.service.store.Swap(ctx, h.forest, h.name+turnSuffix, h.turn.line.value(), to.value())
+	if errors.Is(err, store.ErrRefused) {
+		sleep(ctx, rand.N(time.Millisecond))
+		return false, h.lookAtLine(ctx)
+	} else if err == nil {
+		h.turn.line = to
+	}
+	return err == nil, err
+}
+
+// queueUp takes a ticket and waits for it, if the server has just lost a race or sees others in line.
+func (h *head) queueUp(ctx context.Context, lostRace bool) error {
+	t := &h.turn
+	if h.service.lease == 0 || t.held || !lostRace && time.Since(t.looked) < turnGlance {
+		return nil
+	}
+	if err := h.lookAtLine(ctx); err != nil || !lostRace && t.line.serving == t.line.next {
+		return err
+	}
+	for !t.held {
+		var err error
+		t.ticket = t.line.next
+		if t.held, err = h.changeLine(ctx, tickets{t.line.serving, t.line.next + 1}); errors.Is(err, store.ErrUnknown) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	return h.awaitTurn(ctx)
+}
+
+// awaitTurn waits until the server's ticket is served, if it has one. After an error it has none.
+func (h *head) awaitTurn(ctx context.Context) (err error) {
+	t := &h.turn
+	for serving, since := t.line.serving, time.Now(); t.held && t.line.serving < t.ticket && err == nil; {
+		if time.Since(since) > turnPatience {
+			_, err = h.changeLine(ctx, tickets{serving + 1, t.line.next})
+		} else {
+			// Others' turns take about as long as our own, so look seldom while our turn is far off.
+			ahead := time.Duration(t.ticket - t.line.serving)
+			sleep(ctx, min(max(t.length*(3*ahead-2)/12, 500*time.Microsecond), turnGlance))
+			err = h.lookAtLine(ctx)
+		}
+		if t.line.serving != serving {
+			serving, since = t.line.serving, time.Now()
+		}
+	}
+	t.held, t.began = t.held && err == nil, time.Now()
+	if errors.Is(err, store.ErrUnknown) {
+		return nil
+	}
+	return err
+}
+
+// passTurn ends the server's turn, if it has one. While others wait it can take a new ticket in the same step.
+func (h *head) passTurn(ctx context.Context, again bool) {
+	t := &h.turn
+	if t.held && again {
+		t.length = time.Since(t.began)
+	}
+	for t.held {
+		if t.held = false; t.line.serving != t.ticket {
+			break // it was skipped
+		}
+		to := tickets{t.ticket + 1, t.line.next}
+		if again && to.next > to.serving {
+			to.next++
+		}
+		last := t.line.next
+		passed, err := h.changeLine(ctx, to)
+		if passed {
+			t.ticket, t.held = last, to.next > last
+			break
+		}
+		t.held = err == nil
+	}
+	if !t.held && t.line.serving != t.line.next {
+		t.looked = time.Time{} // others are in line, so the next batch must look first
+	}
+}
