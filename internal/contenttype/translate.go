@@ -27,6 +27,38 @@ func (s *Schema) Translate(from *Schema, f tree.Fields) tree.Fields {
 	return translation{from: from, to: s, lose: func(string, string, string) bool { return false }}.node(f)
 }
 
+// Revive returns the fields of an old version, whose schema is not known, for a node of today. If they do not fit
+// as they are, the renames that the SDL still declares are applied.
+func (s *Schema) Revive(f tree.Fields) tree.Fields {
+	if _, err := s.Conform(f); err == nil {
+		return f
+	}
+	return s.Translate(&Schema{Locales: s.Locales}, f)
+}
+
+// Reinterprets reports whether content written under this schema could fit an older one and yet mean something
+// else there, because a name or the default locale has changed hands.
+func (s *Schema) Reinterprets(old *Schema) bool {
+	x := translation{from: old, to: s}
+	return foldLocale(s.Locales[0]) != foldLocale(old.Locales[0]) || reusesName(old.Types, s.Types, (*Type).names) ||
+		slices.ContainsFunc(old.Types, func(was *Type) bool {
+			t := s.Type(x.typeName(was.Name))
+			return t != nil && (reusesName(was.Fields, t.Fields, (*Field).names) || reusesName(was.Values, t.Values, EnumValue.names))
+		})
+}
+
+// reusesName reports whether a rename takes a name that was another's, or frees one that another takes.
+func reusesName[T any](before, after []T, names func(T) (own, renamedFrom string)) bool {
+	has := func(list []T, name string) bool {
+		return slices.ContainsFunc(list, func(item T) bool { own, _ := names(item); return own == name })
+	}
+	return slices.ContainsFunc(before, func(item T) bool {
+		name, _ := names(item)
+		next := successor(name, before, after, names)
+		return next != name && (has(before, next) || has(after, name))
+	})
+}
+
 // successor returns the name that something has after a change. A @renamed that was there before has done its work.
 func successor[T any](name string, before, after []T, names func(T) (own, renamedFrom string)) string {
 	for _, candidate := range after {

@@ -110,7 +110,7 @@ func (s *Service) publish(ctx context.Context, c *commit, source *tree.Snapshot,
 		return err
 	}
 	// Clients depend on the published types, so those change only when asked to, or when there is no other way.
-	withTypes := r.ContentTypes || schema.Same(old) || len(r.Nodes) > 0 && (len(old.Types) == 0 || published.Places.IsZero())
+	withTypes := r.ContentTypes || schema.Same(old) || len(r.Nodes) > 0 && (len(old.Types) == 0 || published.Places.IsZero() || schema.Reinterprets(old))
 	everything := r.Nodes == nil
 	if withTypes && r.Subtree && len(r.Nodes) > 0 {
 		if everything, err = published.Covers(ctx, source, r.Nodes); err != nil {

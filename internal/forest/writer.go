@@ -41,6 +41,7 @@ func (s *Service) begin(ctx context.Context, base *tree.Snapshot, stamp tree.Sta
 	}
 	w := &writer{Upkeep: contenttype.Upkeep{From: schema, To: schema}, service: s, txn: base.Edit(stamp), base: base, stamp: stamp}
 	w.txn.Conform = func(f tree.Fields) (tree.Fields, error) { return w.To.Conform(f) }
+	w.txn.Revive = func(f tree.Fields) tree.Fields { return w.To.Revive(f) }
 	return w, nil
 }
 

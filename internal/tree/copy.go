@@ -189,7 +189,11 @@ func (t *Txn) restore(ctx context.Context, d *draft, old *Node, subtree bool) er
 	if err := t.charge(1, content.size()); err != nil {
 		return err
 	}
-	if err := t.setFields(d, content.Fields); err != nil || !subtree {
+	fields := content.Fields
+	if t.Revive != nil {
+		fields = t.Revive(fields)
+	}
+	if err := t.setFields(d, fields); err != nil || !subtree {
 		return err
 	}
 	if err := t.clear(ctx, d); err != nil {

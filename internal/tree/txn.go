@@ -19,6 +19,8 @@ const MaxWritten = 1 << 30
 type Txn struct {
 	// Conform, if set, checks the fields that a node is about to get, and returns them in their stored form.
 	Conform func(Fields) (Fields, error)
+	// Revive, if set, brings the fields of an old version up to date before Restore gives them to a node.
+	Revive func(Fields) Fields
 
 	base   *Snapshot
 	stamp  Stamp
