@@ -231,6 +231,8 @@ type Forest {
   locales: [String!]!
   "The one of ` + "`" + `locales` + "`" + ` that this view reads: the closest to the one asked for."
   locale: String!
+  "The content types of this view, as the GraphQL SDL that was given. Empty if there are none."
+  contentTypes: String!
   "The revision that this view reads."
   revision: Revision!
   "All the forest's trees."
@@ -239,6 +241,8 @@ type Forest {
   tree("The tree's name." name: String!): Tree
   "A node in any of the trees, or null."
   node("The node's UUID." uuid: UUID!): Node
+  "An uploaded file, or null. Without the PREVIEW role, only one that published content uses is found."
+  asset("The asset's ID." id: ID!): Asset
   "A stored version of a node, or null. Without the PREVIEW role, only the version now published is found."
   nodeVersion("The UUID and version." nodeID: NodeID!): NodeVersion
   "The last version of a node committed to the draft branch, even if the node has been removed. Needs the PREVIEW role."
@@ -291,7 +295,7 @@ type Tree {
   root: Node!
   "The node at a path, or null."
   node("Such as ` + "`" + `/blog/hello` + "`" + `. Letter case, Unicode composition and a trailing slash make no difference." path: String!): Node
-  "The node that has a path or, if none does, the one that had it before it or an ancestor was moved or renamed. It may now be in another tree."
+  "The node that has a path or, if none does, the one that had it before it or an ancestor was moved or renamed, which may now be in another tree. Failing that, one that lists the path in its ` + "`" + `_aliases` + "`" + `."
   redirect("Read as in ` + "`" + `node` + "`" + `." path: String!): Node
 }
 
@@ -319,6 +323,8 @@ type Node {
   attributes: JSON!
   "The value of one attribute, or null."
   attribute("The attribute's name." name: String!): JSON
+  "The attributes that were written in one locale, with no fallback: what an editor shows for a translation."
+  storedAttributes("One of ` + "`" + `Forest.locales` + "`" + `. The default is the view's." locale: String): JSON!
   "The tree that the node is in."
   tree: Tree!
   "Null for a tree's root."
@@ -340,6 +346,13 @@ type Node {
   descendants(
     "How many levels to go down: 1 gives the children. The default is all."
     depth: Int
+    "The page's size: 100 by default, at most 10,000."
+    first: Int
+    "Start after this cursor."
+    after: String
+  ): NodeConnection!
+  "The nodes of this view, in any tree, with a reference to this one in a typed field. They come in the order of their UUIDs."
+  referrers(
     "The page's size: 100 by default, at most 10,000."
     first: Int
     "Start after this cursor."
@@ -380,6 +393,8 @@ type NodeVersion {
   type: String
   "All the attributes, as an object."
   attributes: JSON!
+  "The attributes that were written in one locale, with no fallback: what an editor shows for a translation."
+  storedAttributes("One of ` + "`" + `Forest.locales` + "`" + `. The default is the view's." locale: String): JSON!
   "The name of the token that wrote this content. Null without the PREVIEW role."
   author: String
   "When this content was written."
@@ -391,6 +406,22 @@ type NodeVersion {
     "The ` + "`" + `endCursor` + "`" + ` of the page before."
     after: String
   ): NodeVersionConnection!
+}
+
+"An immutable file, uploaded by ` + "`" + `POST /assets/FOREST` + "`" + `."
+type Asset {
+  "Depends on the file's bytes alone. A field of the kind ` + "`" + `Asset` + "`" + ` holds it."
+  id: ID!
+  "The path at which the server offers the file."
+  url: String!
+  "The media type, which is found from the bytes, such as ` + "`" + `image/png` + "`" + `."
+  contentType: String!
+  "In bytes."
+  size: Int!
+  "In pixels. Null unless it is a PNG, JPEG, GIF or WebP image, or an SVG that gives its size."
+  width: Int
+  "In pixels. Null when ` + "`" + `width` + "`" + ` is."
+  height: Int
 }
 
 "The state of a whole forest after one commit. It never changes."
@@ -687,6 +718,34 @@ type Mutation {
   "Adds a tree to the draft branch. The payload's one node is its root. Needs the EDIT role."
   createTree("The forest's name." forest: String!, "The new tree's name." name: String!): CommitPayload!
 
+  "Replaces the content types, and carries existing content along in the same commit. Needs the EDIT role."
+  setContentTypes(
+    "The forest's name."
+    forest: String!
+    "All the types, as GraphQL SDL. An empty text removes them, and leaves the content as it is."
+    sdl: String!
+    "The editor to write to. The default is the draft branch."
+    editor: ID
+    "Whether only to work out the payload's ` + "`" + `impact` + "`" + ` and ` + "`" + `userErrors` + "`" + `, and write nothing."
+    dryRun: Boolean = false
+    "Whether values that no longer have a place may be dropped. Earlier revisions keep them."
+    allowDataLoss: Boolean = false
+  ): CommitPayload!
+
+  "Replaces the list of locales, and carries existing content along in the same commit. Needs the ADMIN role."
+  setLocales(
+    "The forest's name."
+    forest: String!
+    "Language tags. The first is the default."
+    locales: [String!]!
+    "The editor to write to. The default is the draft branch."
+    editor: ID
+    "Whether only to work out the payload's ` + "`" + `impact` + "`" + ` and ` + "`" + `userErrors` + "`" + `, and write nothing."
+    dryRun: Boolean = false
+    "Whether values that no longer have a place may be dropped. Earlier revisions keep them."
+    allowDataLoss: Boolean = false
+  ): CommitPayload!
+
   "Commits all the edits, in order, to the draft branch or to an editor, or none of them. Needs the EDIT role."
   edit(
     "The forest's name."
@@ -750,6 +809,8 @@ type Mutation {
     nodes: [NodeRef!]
     "Whether to publish all that is or was below the nodes too."
     subtree: Boolean = false
+    "Whether to publish the draft's content types and locales even if the nodes fit the published ones. With no nodes, that is all that is published."
+    contentTypes: Boolean = false
     "The draft revision that was reviewed. The default is the newest."
     revision: ID
     "Any text unique to this write. Repeating the write with the same key applies it once."
@@ -918,6 +979,8 @@ input CopyNode {
 input RemoveNode {
   "The node to remove."
   node: NodeRef!
+  "Whether to remove it even if other nodes refer to it or to a node below it. Those references then lead nowhere."
+  evenIfReferenced: Boolean = false
 }
 
 "Brings a stored version back into the draft. It publishes nothing and erases nothing."
@@ -934,7 +997,7 @@ input RestoreNode {
 
 "A problem that the user can mend. When a mutation has one, it has changed nothing."
 type UserError {
-  "NOT_FOUND, INVALID, NAME_TAKEN, CYCLE, PARENT_UNPUBLISHED or STALE_RESOLUTION."
+  "NOT_FOUND, INVALID, NAME_TAKEN, CYCLE, REFERENCED, PARENT_UNPUBLISHED, DATA_LOSS or STALE_RESOLUTION."
   code: String!
   "What is wrong, for a person to read."
   message: String!
@@ -944,14 +1007,42 @@ type UserError {
 
 "The result of a commit."
 type CommitPayload {
-  "The new revision. Null when nothing was written."
+  "The new revision. Null when nothing was written. A write with an idempotency key that succeeds always gets one, even if it changes no content."
   revision: Revision
   "One node for each edit, as it is in that revision. Null for a removal, and for a node that a later edit or the merge removed."
   nodes: [Node]!
   "If there are any, nothing was written."
   conflicts: [Conflict!]!
+  "What ` + "`" + `setContentTypes` + "`" + ` or ` + "`" + `setLocales` + "`" + ` did to existing content or, in a dry run or with DATA_LOSS, would do. Otherwise null."
+  impact: Impact
   "Empty on success."
   userErrors: [UserError!]!
+}
+
+"What a change of content types or locales does to existing content."
+type Impact {
+  "How many nodes have their stored type or values changed."
+  rewritten: Int!
+  "How many values are dropped."
+  lost: Int!
+  "The first 100 of those."
+  losses: [Loss!]!
+}
+
+"A value that has no place after a change of content types or locales."
+type Loss {
+  "The node that has it."
+  uuid: UUID!
+  "The name of the node's tree."
+  tree: String!
+  "The node's path."
+  path: String!
+  "The field's former name, with dots into embedded objects, or ` + "`" + `_type` + "`" + ` for the node's type."
+  field: String!
+  "Null for the forest's default locale."
+  locale: String
+  "Why it does not fit, for a person to read."
+  reason: String!
 }
 
 "The result of a mutation of an editor."
@@ -1071,6 +1162,24 @@ var parsedSchema = gqlparser.MustLoadSchema(sources...)
 // Each function is generated once per unique object type, deduplicating the
 // switch statements that were previously inlined in every fieldContext_* function.
 
+func (ec *executionContext) childFields_Asset(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_Asset_id(ctx, field)
+	case "url":
+		return ec.fieldContext_Asset_url(ctx, field)
+	case "contentType":
+		return ec.fieldContext_Asset_contentType(ctx, field)
+	case "size":
+		return ec.fieldContext_Asset_size(ctx, field)
+	case "width":
+		return ec.fieldContext_Asset_width(ctx, field)
+	case "height":
+		return ec.fieldContext_Asset_height(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Asset", field.Name)
+}
+
 func (ec *executionContext) childFields_Change(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "uuid":
@@ -1105,6 +1214,8 @@ func (ec *executionContext) childFields_CommitPayload(ctx context.Context, field
 		return ec.fieldContext_CommitPayload_nodes(ctx, field)
 	case "conflicts":
 		return ec.fieldContext_CommitPayload_conflicts(ctx, field)
+	case "impact":
+		return ec.fieldContext_CommitPayload_impact(ctx, field)
 	case "userErrors":
 		return ec.fieldContext_CommitPayload_userErrors(ctx, field)
 	}
@@ -1237,6 +1348,8 @@ func (ec *executionContext) childFields_Forest(ctx context.Context, field graphq
 		return ec.fieldContext_Forest_locales(ctx, field)
 	case "locale":
 		return ec.fieldContext_Forest_locale(ctx, field)
+	case "contentTypes":
+		return ec.fieldContext_Forest_contentTypes(ctx, field)
 	case "revision":
 		return ec.fieldContext_Forest_revision(ctx, field)
 	case "trees":
@@ -1245,6 +1358,8 @@ func (ec *executionContext) childFields_Forest(ctx context.Context, field graphq
 		return ec.fieldContext_Forest_tree(ctx, field)
 	case "node":
 		return ec.fieldContext_Forest_node(ctx, field)
+	case "asset":
+		return ec.fieldContext_Forest_asset(ctx, field)
 	case "nodeVersion":
 		return ec.fieldContext_Forest_nodeVersion(ctx, field)
 	case "latest":
@@ -1277,6 +1392,36 @@ func (ec *executionContext) childFields_ForestPayload(ctx context.Context, field
 	return nil, fmt.Errorf("no field named %q was found under type ForestPayload", field.Name)
 }
 
+func (ec *executionContext) childFields_Impact(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "rewritten":
+		return ec.fieldContext_Impact_rewritten(ctx, field)
+	case "lost":
+		return ec.fieldContext_Impact_lost(ctx, field)
+	case "losses":
+		return ec.fieldContext_Impact_losses(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Impact", field.Name)
+}
+
+func (ec *executionContext) childFields_Loss(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "uuid":
+		return ec.fieldContext_Loss_uuid(ctx, field)
+	case "tree":
+		return ec.fieldContext_Loss_tree(ctx, field)
+	case "path":
+		return ec.fieldContext_Loss_path(ctx, field)
+	case "field":
+		return ec.fieldContext_Loss_field(ctx, field)
+	case "locale":
+		return ec.fieldContext_Loss_locale(ctx, field)
+	case "reason":
+		return ec.fieldContext_Loss_reason(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Loss", field.Name)
+}
+
 func (ec *executionContext) childFields_Node(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "id":
@@ -1301,6 +1446,8 @@ func (ec *executionContext) childFields_Node(ctx context.Context, field graphql.
 		return ec.fieldContext_Node_attributes(ctx, field)
 	case "attribute":
 		return ec.fieldContext_Node_attribute(ctx, field)
+	case "storedAttributes":
+		return ec.fieldContext_Node_storedAttributes(ctx, field)
 	case "tree":
 		return ec.fieldContext_Node_tree(ctx, field)
 	case "parent":
@@ -1311,6 +1458,8 @@ func (ec *executionContext) childFields_Node(ctx context.Context, field graphql.
 		return ec.fieldContext_Node_children(ctx, field)
 	case "descendants":
 		return ec.fieldContext_Node_descendants(ctx, field)
+	case "referrers":
+		return ec.fieldContext_Node_referrers(ctx, field)
 	case "history":
 		return ec.fieldContext_Node_history(ctx, field)
 	case "status":
@@ -1357,6 +1506,8 @@ func (ec *executionContext) childFields_NodeVersion(ctx context.Context, field g
 		return ec.fieldContext_NodeVersion_type(ctx, field)
 	case "attributes":
 		return ec.fieldContext_NodeVersion_attributes(ctx, field)
+	case "storedAttributes":
+		return ec.fieldContext_NodeVersion_storedAttributes(ctx, field)
 	case "author":
 		return ec.fieldContext_NodeVersion_author(ctx, field)
 	case "time":

@@ -47,7 +47,7 @@ func editOf(input model.Edit) (tree.Edit, error) {
 	case input.Copy != nil:
 		edit = tree.Copy{Node: *r.ref("node", input.Copy.Node), Parent: *r.ref("parent", input.Copy.Parent), Name: input.Copy.Name}
 	case input.Remove != nil:
-		edit = tree.Remove{Node: *r.ref("node", input.Remove.Node)}
+		edit = tree.Remove{Node: *r.ref("node", input.Remove.Node), EvenIfReferenced: valueOf(input.Remove.EvenIfReferenced)}
 	default:
 		restore := input.Restore
 		edit = tree.Restore{ID: restore.NodeID, Subtree: valueOf(restore.Subtree), Parent: r.ref("parent", restore.Parent), Name: restore.Name}

@@ -6,9 +6,12 @@ import (
 	"github.com/google/uuid"
 
 	"treecms/graph/model"
+	"treecms/internal/asset"
+	"treecms/internal/contenttype"
 	"treecms/internal/forest"
 	"treecms/internal/ordmap"
 	"treecms/internal/tree"
+	"treecms/store"
 )
 
 type forestFields struct{}
@@ -34,6 +37,21 @@ func (forestFields) Node(ctx context.Context, f *model.Forest, id uuid.UUID) (*m
 	return f.Place(node), counted(f, err)
 }
 
+func (forestFields) Asset(ctx context.Context, f *model.Forest, id string) (*model.Asset, error) {
+	hash, ok := store.ParseHash(id)
+	if !ok {
+		return nil, nil
+	}
+	info, err := f.View.Asset(ctx, hash)
+	if err = counted(f, err); info == nil || err != nil {
+		return nil, err
+	}
+	return &model.Asset{
+		ID: hash.String(), URL: asset.Path(f.Name(), hash), ContentType: info.Type, Size: int(info.Size),
+		Width: model.OrNull(info.Width), Height: model.OrNull(info.Height),
+	}, nil
+}
+
 type treeFields struct{}
 
 func (treeFields) Node(ctx context.Context, t *model.Tree, path string) (*model.Node, error) {
@@ -42,7 +60,7 @@ func (treeFields) Node(ctx context.Context, t *model.Tree, path string) (*model.
 }
 
 func (treeFields) Redirect(ctx context.Context, t *model.Tree, path string) (*model.Node, error) {
-	node, err := t.Root.Stored.Redirect(ctx, path)
+	node, err := contenttype.Redirect(ctx, t.Root.Stored, path)
 	return t.Root.Forest.Place(node), counted(t.Root.Forest, err)
 }
 

@@ -85,6 +85,8 @@ func (f *Forest) Locales() []string { return f.View.Schema.Locales }
 
 func (f *Forest) Locale() string { return f.View.Locale }
 
+func (f *Forest) ContentTypes() string { return f.View.Schema.SDL }
+
 func (f *Forest) Revision() *Revision { return &Revision{f, f.View.Revision()} }
 
 // Revision is a revision that a view gave out.
@@ -107,6 +109,7 @@ type CommitPayload struct {
 	Revision   *Revision
 	Changed    []uuid.UUID
 	Conflicts  []Conflict
+	Impact     *Impact
 	UserErrors []UserError
 }
 

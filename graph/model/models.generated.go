@@ -33,6 +33,22 @@ type AddNode struct {
 	After *NodeRef `json:"after,omitempty"`
 }
 
+// An immutable file, uploaded by `POST /assets/FOREST`.
+type Asset struct {
+	// Depends on the file's bytes alone. A field of the kind `Asset` holds it.
+	ID string `json:"id"`
+	// The path at which the server offers the file.
+	URL string `json:"url"`
+	// The media type, which is found from the bytes, such as `image/png`.
+	ContentType string `json:"contentType"`
+	// In bytes.
+	Size int `json:"size"`
+	// In pixels. Null unless it is a PNG, JPEG, GIF or WebP image, or an SVG that gives its size.
+	Width *int `json:"width,omitempty"`
+	// In pixels. Null when `width` is.
+	Height *int `json:"height,omitempty"`
+}
+
 // A view of a forest.
 type At struct {
 	// The newest revision of a branch.
@@ -79,6 +95,32 @@ type ForestPayload struct {
 	UserErrors []UserError `json:"userErrors"`
 }
 
+// What a change of content types or locales does to existing content.
+type Impact struct {
+	// How many nodes have their stored type or values changed.
+	Rewritten int `json:"rewritten"`
+	// How many values are dropped.
+	Lost int `json:"lost"`
+	// The first 100 of those.
+	Losses []Loss `json:"losses"`
+}
+
+// A value that has no place after a change of content types or locales.
+type Loss struct {
+	// The node that has it.
+	UUID uuid.UUID `json:"uuid"`
+	// The name of the node's tree.
+	Tree string `json:"tree"`
+	// The node's path.
+	Path string `json:"path"`
+	// The field's former name, with dots into embedded objects, or `_type` for the node's type.
+	Field string `json:"field"`
+	// Null for the forest's default locale.
+	Locale *string `json:"locale,omitempty"`
+	// Why it does not fit, for a person to read.
+	Reason string `json:"reason"`
+}
+
 // Moves, renames or reorders a node, with everything below it.
 type MoveNode struct {
 	// The node to move.
@@ -105,6 +147,8 @@ type NodeRef struct {
 type RemoveNode struct {
 	// The node to remove.
 	Node *NodeRef `json:"node"`
+	// Whether to remove it even if other nodes refer to it or to a node below it. Those references then lead nowhere.
+	EvenIfReferenced *bool `json:"evenIfReferenced,omitempty"`
 }
 
 // Settles one conflict, with either `take` or `value`.

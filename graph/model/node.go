@@ -3,10 +3,12 @@ package model
 import (
 	"encoding/hex"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
 
+	"treecms/internal/fault"
 	"treecms/internal/tree"
 )
 
@@ -56,6 +58,21 @@ func (v *NodeVersion) Time() (time.Time, error) {
 
 func (v *NodeVersion) Attributes() (json.RawMessage, error) {
 	return fromContent(v, func(c *tree.Content) json.RawMessage { return c.AppendJSON(nil, v.Forest.View.Chain) })
+}
+
+func (v *NodeVersion) StoredAttributes(locale *string) (json.RawMessage, error) {
+	view := v.Forest.View
+	if locale == nil {
+		locale = &view.Locale
+	}
+	stored, err := view.Schema.Locales.Stored(*locale)
+	if err != nil {
+		return nil, fault.New(fault.BadRequest, "%s", fault.From(err).Message)
+	}
+	return fromContent(v, func(c *tree.Content) json.RawMessage {
+		own := slices.DeleteFunc(slices.Clone(c.Attrs), func(attr tree.Attr) bool { return attr.Locale != stored })
+		return tree.Fields{Attrs: own}.AppendJSON(nil, []string{stored})
+	})
 }
 
 // Node is a version in its place in a view.

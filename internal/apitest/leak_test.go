@@ -24,17 +24,18 @@ type route struct {
 // Every route selects all of its result, so a new field that joins a fragment is tried by every way in.
 const fragments = `
 fragment Info on PageInfo { hasNextPage hasPreviousPage startCursor endCursor }
-fragment Own on Node { id uuid version nodeID number name path position type status attributes attribute(name: "title") }
+fragment Own on Node { id uuid version nodeID number name path position type status attributes storedAttributes attribute(name: "title") }
 fragment Near on Node { ...Own tree { id name root { ...Own } } parent { ...Own } ancestors { ...Own }
 	children { totalCount nodes { ...Own } edges { cursor node { ...Own } } pageInfo { ...Info } }
-	descendants { totalCount nodes { ...Own } pageInfo { ...Info } } }
-fragment Stored on NodeVersion { nodeID uuid version number type attributes author time }
+	descendants { totalCount nodes { ...Own } pageInfo { ...Info } } referrers { totalCount nodes { ...Own } } }
+fragment Stored on NodeVersion { nodeID uuid version number type attributes storedAttributes author time }
 fragment Version on NodeVersion { ...Stored children { nodes { ...Stored } pageInfo { ...Info } } }
 fragment Rev on Revision { id time author message }
-fragment All on Forest { id name public locale locales revision { ...Rev } trees { root { ...Near } } }
+fragment All on Forest { id name public locale locales contentTypes revision { ...Rev } trees { root { ...Near } } }
 fragment Diff on ChangeConnection { nodes { uuid kinds before { ...Own } after { ...Own } fields { name locale before after } } pageInfo { ...Info } }
 fragment Plan on Schedule { id at action nodes subtree revision author created state finished result error errorCode }
 fragment Hook on Webhook { id url created pending lastDelivered failures lastError nextAttempt }
+fragment File on Asset { id url contentType size width height }
 fragment Clash on Conflict { key kind uuid tree path field locale base mine theirs }
 fragment Private on Editor { id name author created base { ...Rev } forest { ...All } changes { ...Diff } check { upToDate conflicts { ...Clash } } }`
 
@@ -99,6 +100,10 @@ var routes = []route{
 	{inForest(Published, `diff(from: {time: "2999-01-01T00:00:00Z"}) { ...Diff }`), "draft-text"},
 	{inForest(Published, `diff(from: {revision: "$DRAFT_REVISION"}) { ...Diff }`), "draft-text"},
 	{inForest(Draft, "sync { nodes { ...Own } }"), "draft-text"},
+	{inForest(Draft, "contentTypes"), "draft-types"},
+	{inForest(Draft, `node(uuid: "$PAGE") { referrers { nodes { ...Own } } }`), "new-text"},
+	{inForest(Published, `tree(name: "site") { redirect(path: "/draft-alias") { ...Near } }`), ""},
+	{inForest(Published, `asset(id: "$ASSET") { ...File }`), ""},
 	{inForest(Published, "schedules { ...Plan }"), "author-name"},
 	{inForest(Published, "webhooks { ...Hook }"), "hook-address"},
 	{`{ tokens { id name role forest expires } }`, "author-name"},
@@ -143,6 +148,10 @@ func newFixture(t *testing.T, s *Server, name string, public bool) fixture {
 	edit(Set("/page", title("draft")), Add("/new-name", title("new")))
 	s.Admin.Do(fmt.Sprintf(`mutation { createTree(forest: %q, name: "draft-tree") { userErrors { code } } }`, name))
 	edit(Add("/page/new-child", title("new")), fmt.Sprintf(`{update: {node: %s, set: %s, locale: "de"}}`, Ref("/page"), title("draft")))
+	site.SetTypes(fmt.Sprintf(`"%s-draft-types" type Link { title: String @localized to: Link file: Asset }`, name), "").OK()
+	asset := site.Upload(name).String("id")
+	edit(Retype("/page", "Link"), Retype("/new-name", "Link"),
+		Set("/new-name", fmt.Sprintf(`{to: %q, file: %q, _aliases: ["/draft-alias"]}`, site.UUID("/page"), asset)))
 	site.Mutate(`schedulePublish(forest: %q, at: "2999-01-01T00:00:00Z", nodes: [%s]) { %s }`, name, Ref("/new-name"), problems).OK()
 	s.Admin.Mutate(`createWebhook(forest: %q, url: "%s/%[1]s-hook-address") { %[3]s }`, name, idleReceiver(t), problems).OK()
 
@@ -153,7 +162,7 @@ func newFixture(t *testing.T, s *Server, name string, public bool) fixture {
 	return fixture{
 		name: name,
 		values: strings.NewReplacer(
-			"$FOREST", name, "$PAGE", live.String("uuid"), "$NEW", added, "$WITHDRAWN", withdrawn,
+			"$FOREST", name, "$ASSET", asset, "$PAGE", live.String("uuid"), "$NEW", added, "$WITHDRAWN", withdrawn,
 			"$DRAFT_REVISION", site.Revision(Draft), "$OLD_REVISION", oldRevision, "$OLD_PUBLISHED", oldPublished,
 			"$LIVE_VERSION", live.String("nodeID"), "$DRAFT_VERSION", draft.String("nodeID"), "$OLD_VERSION", old.String("nodeID"),
 			"$LIVE_ID", live.String("id"), "$DRAFT_ID", draft.String("id"), "$OLD_ID", old.String("id"), "$DRAFT_ROOT", root.String("nodeID"),
@@ -165,7 +174,7 @@ func newFixture(t *testing.T, s *Server, name string, public bool) fixture {
 		),
 		preview: []string{
 			name + "-old-text", name + "-draft-text", name + "-new-text", name + "-withdrawn-text", name + "-author-name", name + "-commit-message",
-			name + "-editor-text", editor, added, withdrawn, oldRevision, oldPublished, site.Revision(Draft), old.String("version"), draft.String("version"), root.String("version"),
+			name + "-editor-text", name + "-draft-types", asset, editor, added, withdrawn, oldRevision, oldPublished, site.Revision(Draft), old.String("version"), draft.String("version"), root.String("version"),
 		},
 		read: []string{name, live.String("uuid"), site.Revision(Published)},
 	}

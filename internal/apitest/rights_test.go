@@ -13,6 +13,7 @@ import (
 const (
 	problems   = "userErrors { code message path }"
 	commitDone = "{ revision { ...Rev } nodes { ...Own } conflicts { ...Clash } " + problems + " }"
+	typesDone  = "{ impact { rewritten lost losses { uuid tree path field locale reason } } " + problems + " }"
 	planDone   = "{ schedule { ...Plan } " + problems + " }"
 	editorDone = "{ editor { id } conflicts { ...Clash } " + problems + " }"
 )
@@ -24,6 +25,8 @@ var writes = []struct{ role, forest, query string }{
 	{"EDIT", "f", `mutation { createTree(forest: "f", name: "t$N") ` + commitDone + ` }`},
 	{"EDIT", "f", `mutation { edit(forest: "f", edits: [` + Add("/p$N", "{}") + `]) ` + commitDone + ` }`},
 	{"EDIT", "f", `mutation { edit(forest: "f", editor: "$EDITOR", edits: [` + Add("/p$N", "{}") + `]) ` + commitDone + ` }`},
+	{"EDIT", "f", `mutation { setContentTypes(forest: "f", sdl: "type T$N { a: Int }") ` + typesDone + ` }`},
+	{"ADMIN", "f", `mutation { setLocales(forest: "f", locales: ["en", "de-$N"]) ` + typesDone + ` }`},
 	{"EDIT", "f", `mutation { revert(forest: "f", revision: "$REVISION") ` + commitDone + ` }`},
 	{"EDIT", "f", `mutation { openEditor(forest: "f") ` + editorDone + ` }`},
 	{"EDIT", "f", `mutation { updateEditor(editor: "$EDITOR") ` + editorDone + ` }`},
