@@ -10,6 +10,7 @@ import (
 	"treecms/internal/forest"
 	"treecms/internal/gqlserver"
 	"treecms/internal/httpapi"
+	"treecms/internal/telemetry"
 	"treecms/internal/transfer"
 	"treecms/store"
 )
@@ -36,7 +37,8 @@ type App struct {
 // NewApp wires a server to a store, which stays the caller's to close.
 func NewApp(ctx context.Context, data store.Store, config Config) (*App, error) {
 	log := cmp.Or(config.Logger, slog.Default())
-	app := &App{Service: forest.New(data, forest.Options{CacheSize: config.CacheBytes, Logger: log}), Streams: gqlserver.NewStreams()}
+	metrics := telemetry.NewMetrics()
+	app := &App{Service: forest.New(metrics.Store(data), forest.Options{CacheSize: config.CacheBytes, Logger: log}), Streams: gqlserver.NewStreams()}
 	options := httpapi.Options{Logger: log, Origins: config.Origins, Streams: app.Streams, ResponseCache: config.ResponseBytes}
 	var err error
 	if config.Demo {
@@ -56,8 +58,9 @@ func NewApp(ctx context.Context, data store.Store, config Config) (*App, error) 
 	app.Service.StartBackground(config.PrivateWebhooks)
 	routes := http.NewServeMux()
 	routes.Handle(transfer.Route, transfer.Handler(app.Service, log))
+	routes.Handle("GET /metrics", metrics)
 	routes.Handle("/", httpapi.New(app.Service, options))
-	app.Handler = routes
+	app.Handler = metrics.Requests(routes)
 	return app, nil
 }
 

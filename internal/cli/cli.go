@@ -36,6 +36,7 @@ type commands struct {
 	Token  tokenCommand  `cmd:"" help:"Create, list and revoke access tokens."`
 	Schema schemaCommand `cmd:"" help:"Print a forest's typed GraphQL schema as SDL."`
 	Check  checkCommand  `cmd:"" help:"Verify every stored object and index."`
+	Ring   ringCommand   `cmd:"" help:"Show how evenly a Cassandra ring holds the store."`
 }
 
 // console is where a command writes.
