@@ -1,0 +1,174 @@
+//go:build linux
+
+package faulttest
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/uuid"
+
+	"treecms/internal/faulttest/rig"
+)
+
+const (
+	pairs      = 8
+	pageFields = `number value: attribute(name: "value")`
+)
+
+type vars = map[string]any
+
+// pageID is the UUID of a pair's left (0) or right (1) page.
+func pageID(pair, side int) uuid.UUID { return uuid.NewSHA1(uuid.Nil, []byte{byte(pair), byte(side)}) }
+
+func pairVars(pair int) vars { return vars{"left": pageID(pair, 0), "right": pageID(pair, 1)} }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+type revisionID struct{ Revision struct{ ID string } }
+
+// createSite makes a public forest with every pair published, and returns its draft and published revisions.
+func createSite(t *testing.T, server *rig.Server) (draft, published string) {
+	var edits []vars
+	for side, name := range []string{"left", "right"} {
+		edits = append(edits, vars{"add": vars{"parent": vars{"path": "site:/"}, "name": name}})
+		for pair := range pairs {
+			edits = append(edits, vars{"add": vars{"parent": vars{"path": "site:/" + name}, "name": fmt.Sprint(pair), "uuid": pageID(pair, side)}})
+		}
+	}
+	var edit, publish revisionID
+	must(t, server.Ask(rig.AdminToken, `mutation { createForest(name: "f", public: true) { userErrors { code message } } }`, nil, nil))
+	must(t, server.Ask(rig.AdminToken, `mutation { createTree(forest: "f", name: "site") { userErrors { code message } } }`, nil, nil))
+	must(t, server.Ask(rig.AdminToken, `mutation($edits: [Edit!]!) { edit(forest: "f", edits: $edits) { `+commitFields+` } }`, vars{"edits": edits}, &edit))
+	must(t, server.Ask(rig.AdminToken, `mutation { publish(forest: "f") { `+commitFields+` } }`, nil, &publish))
+	return edit.Revision.ID, publish.Revision.ID
+}
+
+const commitFields = `revision { id } userErrors { code message }`
+
+func readQuery(at, field string) string {
+	return fmt.Sprintf(`query($left: UUID!, $right: UUID!) { forest(name: "f", at: {branch: %s}) {
+		revision { id } left: %s(uuid: $left) { %s } right: %[2]s(uuid: $right) { %[3]s } } }`, at, field, pageFields)
+}
+
+func releaseQuery(field string) string {
+	return `mutation($left: UUID!, $right: UUID!, $key: String) {
+		` + field + `(forest: "f", nodes: [{uuid: $left}, {uuid: $right}], idempotencyKey: $key) { ` + commitFields + ` } }`
+}
+
+var queries = map[Kind]string{
+	ReadDraft:     readQuery("DRAFT", "node"),
+	ReadLatest:    readQuery("DRAFT", "latest"),
+	ReadPublished: readQuery("PUBLISHED", "node"),
+	Publish:       releaseQuery("publish"),
+	Unpublish:     releaseQuery("unpublish"),
+	Edit: `mutation($left: UUID!, $right: UUID!, $id: String, $set: JSON, $key: String) {
+		edit(forest: "f", message: $id, idempotencyKey: $key,
+			edits: [{update: {node: {uuid: $left}, set: $set}}, {update: {node: {uuid: $right}, set: $set}}]
+		) { nodes { ` + pageFields + ` } ` + commitFields + ` } }`,
+}
+
+// attempt sends an operation once, and if it succeeds fills in what it saw.
+func attempt(server *rig.Server, op *Op, keyed bool) error {
+	token, variables := rig.AdminToken, pairVars(op.Pair)
+	if op.Kind == ReadPublished {
+		token = ""
+	} else if op.Kind == Edit {
+		variables["id"], variables["set"] = op.ID, vars{"value": op.ID}
+	}
+	if keyed {
+		variables["key"] = op.ID
+	}
+	var answer struct {
+		revisionID
+		Pair
+		Nodes []Page
+	}
+	if err := server.Ask(token, queries[op.Kind], variables, &answer); err != nil {
+		return err
+	}
+	op.Server, op.Revision, op.Saw = server.URL, answer.Revision.ID, answer.Pair
+	if op.Kind == ReadLatest {
+		op.Saw.Right = op.Saw.Left // the table's rows are read one by one, outside any snapshot
+	} else if len(answer.Nodes) == 2 {
+		op.Saw = Pair{answer.Nodes[0], answer.Nodes[1]}
+	}
+	return nil
+}
+
+type connection[T any] struct {
+	Nodes    []T
+	PageInfo struct {
+		HasNextPage bool
+		EndCursor   string
+	}
+}
+
+// historyOf reads all pages of the history of a forest or, inside a selection such as "node(…)", of a node.
+func historyOf[T any](t *testing.T, server *rig.Server, branch, node, fields string) (oldestFirst []T) {
+	selection := `history(first: 1000, after: $after) { nodes { ` + fields + ` } pageInfo { hasNextPage endCursor } }`
+	if node != "" {
+		selection = node + " { " + selection + " }"
+	}
+	for after := (*string)(nil); ; {
+		var answer struct {
+			History *connection[T]
+			Node    struct{ History *connection[T] }
+		}
+		must(t, server.Ask(rig.AdminToken, `query($after: String) { forest(name: "f", at: {branch: `+branch+`}) { `+selection+` } }`, vars{"after": after}, &answer))
+		page := answer.History
+		if node != "" {
+			page = answer.Node.History
+		}
+		oldestFirst, after = append(oldestFirst, page.Nodes...), &page.PageInfo.EndCursor
+		if !page.PageInfo.HasNextPage {
+			slices.Reverse(oldestFirst)
+			return oldestFirst
+		}
+	}
+}
+
+// readBack fills in what the store holds, from the revisions that createSite returned on.
+func readBack(t *testing.T, server *rig.Server, h *History, draft, published string) {
+	from := func(branch, first string) []Commit {
+		all := historyOf[Commit](t, server, branch, "", "id message")
+		start := slices.IndexFunc(all, func(c Commit) bool { return c.ID == first })
+		if start < 0 {
+			t.Fatalf("the %s branch has lost the revision of its set-up", branch)
+		}
+		return all[start:]
+	}
+	h.Commits, h.Versions = from("DRAFT", draft)[1:], make([][2][]Page, pairs)
+
+	var everyPage strings.Builder
+	for pair := range pairs {
+		for side := range 2 {
+			id := pageID(pair, side)
+			node := fmt.Sprintf("node(uuid: %q)", id)
+			h.Versions[pair][side] = historyOf[Page](t, server, "DRAFT", node, pageFields)
+			fmt.Fprintf(&everyPage, "p%d_%d: %s { %s } ", pair, side, node, pageFields)
+
+			var ids struct{ Node, Latest struct{ NodeID string } }
+			must(t, server.Ask(rig.AdminToken, fmt.Sprintf(`{ forest(name: "f", at: {branch: DRAFT}) { %s { nodeID } latest(uuid: %q) { nodeID } } }`, node, id), nil, &ids))
+			if ids.Node.NodeID == "" || ids.Latest != ids.Node {
+				t.Errorf("the draft has %s, and node_id has %s", ids.Node, ids.Latest)
+			}
+		}
+	}
+	for _, commit := range from("PUBLISHED", published) {
+		var pages map[string]Page
+		must(t, server.Ask(rig.AdminToken, `query($id: ID!) { forest(name: "f", at: {revision: $id}) { `+everyPage.String()+`} }`, vars{"id": commit.ID}, &pages))
+		release := Release{ID: commit.ID}
+		for pair := range pairs {
+			release.Pairs = append(release.Pairs, Pair{pages[fmt.Sprintf("p%d_0", pair)], pages[fmt.Sprintf("p%d_1", pair)]})
+		}
+		h.Releases = append(h.Releases, release)
+	}
+}
