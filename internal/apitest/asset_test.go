@@ -14,6 +14,7 @@ import (
 	"github.com/google/uuid"
 
 	. "treecms/internal/apitest"
+	"treecms/internal/forest"
 	"treecms/store"
 	"treecms/store/memory"
 	"treecms/store/storetest"
@@ -175,6 +176,34 @@ func TestAnAssetIsDurableWhenAcknowledgedAndNeverServedDamaged(t *testing.T) {
 	spy.intact.Store(1)
 	if got, err := site.Try("GET", url, ""); err == nil || got.Body != file[:256<<10] {
 		t.Errorf("got %d bytes and the error %v", len(got.Body), err)
+	}
+}
+
+func TestCheckReadsEveryUploadEvenIfNothingUsesIt(t *testing.T) {
+	spy := &chunkSpy{Store: memory.New()}
+	site := Start(t, spy).Admin.NewSite("blog")
+	site.Upload(logo)
+	id := site.Upload(randomFile(1 << 20)).String("id")
+	service := forest.New(spy, forest.Options{})
+	defer service.Close()
+	session, err := service.Operator(t.Context(), "check")
+	if err != nil {
+		t.Fatal(err)
+	}
+	spy.intact.Store(4)
+	if report, err := session.Check(t.Context()); err != nil || len(report.Problems) > 0 {
+		t.Errorf("with all intact: %+v, %v", report, err)
+	}
+	spy.intact.Store(3)
+	if report, err := session.Check(t.Context()); err != nil || len(report.Problems) != 1 || !strings.Contains(report.Problems[0], id) {
+		t.Errorf("with one chunk damaged: %+v, %v", report, err)
+	}
+	view, err := session.View(t.Context(), "blog", forest.At{}, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if uploads, err := view.Uploads(t.Context()); err != nil || len(uploads) != 2 {
+		t.Errorf("uploads: %v, %v", uploads, err)
 	}
 }
 
