@@ -202,7 +202,8 @@ func (x *execution) list(f *field, length int, item func(i int) error) error {
 
 // settle deals with the outcome of a value that begins at start. It returns an error if the value's parent fails too.
 func (x *execution) settle(f *field, err error, start int, nonNull bool) error {
-	switch err { //nolint:errorlint // never wrapped
+	//nolint:errorlint // never wrapped
+	switch err {
 	case nil, errStopped:
 		return err
 	case loader.ErrPending:

@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"strings"
 	"sync"
 
 	"treecms/internal/contenttype"
@@ -51,14 +52,14 @@ func (x *execution) readList(f *field, t *contenttype.Type) (*forest.View, *conn
 
 // listCursors marks cursors with all that the meaning of their keys depends on.
 func listCursors(q *contenttype.Query, ofParent bool) paging.Cursors {
-	mark := q.Type.Name
+	mark := []string{q.Type.Name}
 	for _, step := range q.Order {
-		mark += " " + orderValue(step)
+		mark = append(mark, orderValue(step))
 	}
 	if ofParent && len(q.Order) == 0 {
-		mark += " children"
+		mark = append(mark, "children")
 	}
-	return paging.Cursors{Field: mark}
+	return paging.Cursors{Field: strings.Join(mark, " ")}
 }
 
 // scope applies tree, parent and under to a query, and reports whether all that they name exists.

@@ -43,14 +43,16 @@ var chooser = template.Must(template.New("chooser").Parse(`<style>
       <code>{{.Endpoint}}</code>
     </form>
     <script>
-      document.querySelector('[name=forest]').addEventListener('focus', async () => {
+      async function suggestForests() {
         let saved;
         try { saved = JSON.parse(localStorage.getItem({{.Storage}} + 'graphiql:headers')); } catch { /* they are being typed */ }
         const headers = { ...saved, 'Content-Type': 'application/json' };
         const reply = await fetch('/graphql', { method: 'POST', headers, body: '{"query": "{ forests { name } }"}' });
         const forests = (await reply.json()).data?.forests ?? [];
         document.getElementById('forests').replaceChildren(...forests.map(({ name }) => new Option(name)));
-      });
+      }
+      suggestForests();
+      document.querySelector('[name=forest]').addEventListener('focus', suggestForests);
     </script>
     `))
 
