@@ -22,7 +22,7 @@ func documentAt(t *testing.T, url string) string {
 	if err != nil {
 		t.Skip("chromium is not on PATH")
 	}
-	profile, err := os.MkdirTemp("", "treecms-browser-") // not t.TempDir: the browser's children write on for a moment
+	profile, err := os.MkdirTemp("", "treecms-browser-") //nolint:usetesting // the browser's children write on for a moment, which would fail the removal
 	if err != nil {
 		t.Fatal(err)
 	}

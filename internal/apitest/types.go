@@ -52,13 +52,13 @@ func (s Site) HasAttributes(at, nodePath, want string) {
 // Says asserts that the errors and user errors mention each of some texts.
 func (r *Response) Says(texts ...string) *Response {
 	r.t.Helper()
-	said := fmt.Sprint(r.Errors)
+	said := []string{fmt.Sprint(r.Errors)}
 	roots, _ := r.Data.(map[string]any)
 	for name := range roots {
-		said += strings.Join(r.Strings(name+".userErrors.*.message"), "\n")
+		said = append(said, r.Strings(name+".userErrors.*.message")...)
 	}
 	for _, text := range texts {
-		if !strings.Contains(said, text) {
+		if !strings.Contains(strings.Join(said, "\n"), text) {
 			r.t.Errorf("want an error that says %q, got %.2000s", text, r.Body)
 		}
 	}
