@@ -61,6 +61,25 @@ type Latest struct {
 	Seq     uint64 // the sequence number of the revision that wrote it, from 1
 }
 
+// Table says what a Row is.
+type Table int
+
+// The kinds of row.
+const (
+	ObjectRow Table = iota // of the node or the block table
+	LatestRow
+	HeadRow
+)
+
+// Row is what Scan finds.
+type Row struct {
+	Forest  uuid.UUID
+	Table   Table
+	Key     Key       // an object's; a LatestRow has only the UUID
+	Name    string    // a head's
+	Written time.Time // when an object was last Put, by the writer's clock
+}
+
 // The outcomes of a Swap that did not plainly apply.
 var (
 	// ErrRefused means that the head had another value. This call changed nothing and never will.
@@ -94,6 +113,18 @@ type Store interface {
 	// SetLatest writes rows concurrently. For each UUID the highest Seq wins, in whatever order the
 	// writes arrive. A crash may lose recent calls, but never one without all that started after it returned.
 	SetLatest(ctx context.Context, forest uuid.UUID, rows []Latest) error
+
+	// Scan calls visit, from one goroutine at a time, with every row of some forests, in no order. It may miss
+	// or repeat rows that change meanwhile, and visit may use the store. It may have to read the rows of all
+	// forests, so no request may wait for it.
+	Scan(ctx context.Context, forests []uuid.UUID, visit func(Row) error) error
+
+	// Delete removes objects unless they were last Put at or after a time, even by a Put under way. It removes
+	// rows of the node_id table for good: nobody may set them again. Heads are left for Swap to remove.
+	Delete(ctx context.Context, forest uuid.UUID, rows []Row, before time.Time) error
+
+	// Reclaim makes deletions durable, and frees their space if the store does not see to that soon by itself.
+	Reclaim(ctx context.Context, forest uuid.UUID) error
 
 	// Lease is how long a server may trust a leased head that it has read, as recorded when the store
 	// was created. It is zero for a store that only one process can open.

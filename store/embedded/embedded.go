@@ -45,6 +45,8 @@ type Store struct {
 	inUse  sync.RWMutex // held shared around every use of db, which panics once closed
 	closed atomic.Bool
 
+	deleting sync.RWMutex // keeps a Put from coming between Delete's look at an object and its removal
+
 	heads    sync.Map // headID to store.Hash, synced values only
 	swapping sync.Map // headID to a channel that closes when the Swap under way ends
 }
@@ -127,7 +129,7 @@ func (s *Store) Get(ctx context.Context, forest uuid.UUID, keys []store.Key) ([]
 		buf := make([]byte, 0, maxKeySize)
 		for i := first; i < len(keys) && err == nil; i += readers {
 			if err = ctx.Err(); err == nil {
-				found[i], err = s.read(appendObjectKey(buf, forest, keys[i]))
+				found[i], _, err = s.readObject(appendObjectKey(buf, forest, keys[i]))
 			}
 		}
 		return err
@@ -172,8 +174,11 @@ func (s *Store) write(ctx context.Context, n int, add func(batch *pebble.Batch, 
 
 // Put implements store.Store.
 func (s *Store) Put(ctx context.Context, forest uuid.UUID, objects []store.Object) error {
+	s.deleting.RLock()
+	defer s.deleting.RUnlock()
+	now := time.Now()
 	return s.write(ctx, len(objects), func(batch *pebble.Batch, buf []byte, i int) error {
-		return batch.Set(appendObjectKey(buf, forest, objects[i].Key), objects[i].Data, nil)
+		return setObject(batch, appendObjectKey(buf, forest, objects[i].Key), objects[i].Data, now)
 	})
 }
 

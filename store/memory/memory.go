@@ -21,11 +21,16 @@ type inForest[K comparable] struct {
 	key    K
 }
 
+type object struct {
+	data    []byte
+	written int64 // Unix microseconds
+}
+
 // Store implements store.Store with maps.
 type Store struct {
 	mu      sync.RWMutex
 	closed  bool
-	objects map[inForest[store.Key]][]byte
+	objects map[inForest[store.Key]]object
 	heads   map[inForest[string]]store.Hash
 	latest  map[inForest[uuid.UUID]]store.Latest
 }
@@ -33,7 +38,7 @@ type Store struct {
 // New returns an empty store.
 func New() *Store {
 	return &Store{
-		objects: map[inForest[store.Key]][]byte{},
+		objects: map[inForest[store.Key]]object{},
 		heads:   map[inForest[string]]store.Hash{},
 		latest:  map[inForest[uuid.UUID]]store.Latest{},
 	}
@@ -65,7 +70,7 @@ func (s *Store) Get(ctx context.Context, forest uuid.UUID, keys []store.Key) (fo
 	err = s.with(ctx, s.mu.RLocker(), func() {
 		found = make([][]byte, len(keys))
 		for i, key := range keys {
-			found[i] = bytes.Clone(s.objects[inForest[store.Key]{forest, key}])
+			found[i] = bytes.Clone(s.objects[inForest[store.Key]{forest, key}].data)
 		}
 	})
 	return found, err
@@ -74,8 +79,9 @@ func (s *Store) Get(ctx context.Context, forest uuid.UUID, keys []store.Key) (fo
 // Put implements store.Store.
 func (s *Store) Put(ctx context.Context, forest uuid.UUID, objects []store.Object) error {
 	return s.with(ctx, &s.mu, func() {
-		for _, object := range objects {
-			s.objects[inForest[store.Key]{forest, object.Key}] = bytes.Clone(object.Data)
+		now := time.Now().UnixMicro()
+		for _, o := range objects {
+			s.objects[inForest[store.Key]{forest, o.Key}] = object{bytes.Clone(o.Data), now}
 		}
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"treecms/store"
@@ -66,6 +67,21 @@ func Each(t *testing.T, test func(t *testing.T, open func() store.Store)) {
 			test(t, func() store.Store { return Open(t, newLocation(t, backend)) })
 		})
 	}
+}
+
+// EachScanned is Each for tests that Scan. On Cassandra a scan reads the whole keyspace, so these share another.
+func EachScanned(t *testing.T, test func(t *testing.T, open func() store.Store)) {
+	t.Helper()
+	for _, backend := range backends() {
+		t.Run(backend, func(t *testing.T) {
+			test(t, func() store.Store { return Open(t, newLocation(t, backend).Scanned()) })
+		})
+	}
+}
+
+// Scanned returns the location in the keyspace of tests that Scan.
+func (l Location) Scanned() Location {
+	return Location{l.Name, strings.Replace(l.Store, "/treecms_test_", "/treecms_test_scan_", 1)}
 }
 
 // located is a store that remembers where it is, for Restart.
