@@ -23,7 +23,9 @@ type Config struct {
 	Origins         []string
 	Demo            bool
 	PrivateWebhooks bool // let webhooks go to addresses that are not public
+	Concurrency     int  // queries at once; 0 is the default
 	Logger          *slog.Logger
+	Traces          *telemetry.Traces
 }
 
 // App is a wired server that does not listen yet.
@@ -38,8 +40,12 @@ type App struct {
 func NewApp(ctx context.Context, data store.Store, config Config) (*App, error) {
 	log := cmp.Or(config.Logger, slog.Default())
 	metrics := telemetry.NewMetrics()
-	app := &App{Service: forest.New(metrics.Store(data), forest.Options{CacheSize: config.CacheBytes, Logger: log}), Streams: gqlserver.NewStreams()}
-	options := httpapi.Options{Logger: log, Origins: config.Origins, Streams: app.Streams, ResponseCache: config.ResponseBytes}
+	data = config.Traces.Store(metrics.Store(data))
+	app := &App{Service: forest.New(data, forest.Options{CacheSize: config.CacheBytes, Logger: log}), Streams: gqlserver.NewStreams()}
+	options := httpapi.Options{
+		Logger: log, Origins: config.Origins, Streams: app.Streams, ResponseCache: config.ResponseBytes,
+		Concurrency: config.Concurrency, Metrics: metrics,
+	}
 	var err error
 	if config.Demo {
 		err = demo.Install(ctx, app.Service)
@@ -60,7 +66,7 @@ func NewApp(ctx context.Context, data store.Store, config Config) (*App, error) 
 	routes.Handle(transfer.Route, transfer.Handler(app.Service, log))
 	routes.Handle("GET /metrics", metrics)
 	routes.Handle("/", httpapi.New(app.Service, options))
-	app.Handler = metrics.Requests(routes)
+	app.Handler = config.Traces.Requests(metrics.Requests(routes))
 	return app, nil
 }
 

@@ -10,6 +10,10 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+
+	"treecms/internal/editor"
+	"treecms/internal/heap"
+	"treecms/internal/telemetry"
 )
 
 const (
@@ -18,6 +22,7 @@ const (
 	writeTimeout    = 2 * time.Minute
 	idleTimeout     = 2 * time.Minute
 	shutdownTimeout = 25 * time.Second
+	flushTimeout    = 3 * time.Second
 )
 
 type serveCommand struct {
@@ -27,6 +32,7 @@ type serveCommand struct {
 	Demo          bool         `help:"Add a small published sample site, and examples for it in the playground."`
 	Cache         byteSize     `default:"256MB" help:"Memory for cached nodes."`
 	ResponseCache optionalSize `default:"64MB" help:"Memory for cached responses. 0 turns that cache off."`
+	Concurrency   uint16       `help:"How many queries may run at once. The default is 16 for each processor, and at least 32." placeholder:"N"`
 	Origins       []string     `help:"The sites whose pages may call the API. The default is any." placeholder:"ORIGIN"`
 	LogLevel      slog.Level   `default:"info" help:"debug (logs each request), info, warn or error."`
 	LogFormat     string       `default:"text" enum:"text,json" help:"text or json."`
@@ -78,16 +84,29 @@ func (c *serveCommand) Run(ctx context.Context, to console) (err error) {
 		return err
 	}
 	defer stopProfiles()
+	log := c.logger(to)
+	traces, err := telemetry.NewTraces(ctx, log)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushTimeout)
+		defer cancel()
+		if err := traces.Close(grace); err != nil {
+			log.Warn("the last spans were not sent", "error", err)
+		}
+	}()
+	defer heap.Pace(int64(c.Cache) + int64(c.ResponseCache))()
 	data, err := openStore(ctx, c.Store, create)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, data.Close()) }()
 
-	log := c.logger(to)
 	app, err := NewApp(ctx, data, Config{
 		AdminToken: c.AdminToken, CacheBytes: uint64(c.Cache), ResponseBytes: uint64(c.ResponseCache),
 		Origins: c.Origins, Demo: c.Demo, PrivateWebhooks: c.WebhooksAllowPrivate, Logger: log,
+		Concurrency: int(c.Concurrency), Traces: traces,
 	})
 	if err != nil {
 		return err
@@ -95,10 +114,24 @@ func (c *serveCommand) Run(ctx context.Context, to console) (err error) {
 	defer app.Close()
 	if app.NewAdminToken != "" {
 		to.printf("Admin token (shown only once): %s\n", app.NewAdminToken)
+		if code, err := signInCode(ctx, app); err != nil {
+			log.Warn("no sign-in link was made; sign in with the token", "error", err)
+		} else {
+			to.printf("Sign in (once, within an hour): http://%s%s#signin=%s\n", listener.Addr(), editor.Path, code)
+		}
 	}
+	to.printf("Editor:     http://%s%s\n", listener.Addr(), editor.Path)
 	to.printf("GraphQL:    http://%s/graphql\nPlayground: http://%[1]s/playground\n", listener.Addr())
 	defer context.AfterFunc(ctx, app.Streams.Close)()
 	return serve(ctx, listener, app.Handler, log)
+}
+
+func signInCode(ctx context.Context, app *App) (string, error) {
+	session, err := app.Service.Session(ctx, app.NewAdminToken)
+	if err != nil {
+		return "", err
+	}
+	return session.CreateSignIn(ctx)
 }
 
 // serve answers requests until ctx ends, then lets those under way finish.

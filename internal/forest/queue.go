@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"go.opentelemetry.io/otel/trace"
 
 	"treecms/internal/fault"
 	"treecms/internal/tree"
@@ -33,6 +34,7 @@ type job struct {
 	build func(ctx context.Context, c *commit) error
 
 	abandoned func() error
+	span      trace.Span
 	done      chan struct{}
 	outcome
 	err error
@@ -69,7 +71,8 @@ type queue struct {
 
 // commit queues a job, and returns once it is durable and every server is sure to see it.
 func (h *head) commit(ctx context.Context, j *job) (outcome, error) {
-	j.abandoned, j.done = ctx.Err, make(chan struct{})
+	j.abandoned, j.done, j.span = ctx.Err, make(chan struct{}), traceCommit(ctx)
+	defer j.span.End()
 	h.queue.Lock()
 	if len(h.queue.waiting) >= maxQueued {
 		h.queue.Unlock()
@@ -126,7 +129,7 @@ func (h *head) work(ctx context.Context) {
 		if len(jobs) == 0 {
 			return
 		}
-		jobs, from, to, err := h.land(ctx, jobs, last)
+		jobs, from, to, err := h.land(traced(ctx, jobs), jobs, last)
 		if last = to; err != nil {
 			last = nil
 			h.fail(jobs, err)
@@ -134,7 +137,7 @@ func (h *head) work(ctx context.Context) {
 			continue
 		}
 		// The next batch need not wait for this one's acknowledgement.
-		h.service.spawn(func(ctx context.Context) { h.acknowledge(ctx, jobs, from, to) })
+		h.service.spawn(func(ctx context.Context) { h.acknowledge(traced(ctx, jobs), jobs, from, to) })
 		h.passTurn(ctx, true)
 	}
 }
@@ -166,11 +169,15 @@ func (h *head) land(ctx context.Context, jobs []*job, guess *Revision) (_ []*job
 				return jobs, nil, nil, err
 			}
 		}
+		began, known := time.Now(), h.service.decoded.Load()
 		if to, err = h.build(ctx, jobs, from); err != nil {
 			return jobs, nil, nil, err
+		} else if h.overtaken(ctx, began, known) {
+			continue
 		}
 		if to != from {
 			err = h.swap(ctx, from, to)
+			h.service.tally.moved(from, to, err)
 			if lost = errors.Is(err, store.ErrRefused); !lost {
 				return jobs, from, to, err
 			}
@@ -194,7 +201,7 @@ func (h *head) build(ctx context.Context, jobs []*job, head *Revision) (*Revisio
 			continue
 		}
 		c := &commit{Revision: head.follow(h.name, j.author), parent: head, loader: staged, batch: attempt}
-		if j.written, j.err = j.run(ctx, c); fault.Is(j.err, fault.Unavailable) {
+		if j.written, j.err = j.run(ctx, h.service, c); fault.Is(j.err, fault.Unavailable) {
 			return nil, j.err
 		}
 		if j.err == nil {
@@ -240,13 +247,13 @@ func (h *head) warm(ctx context.Context, jobs []*job, head *Revision, attempt *b
 }
 
 // run returns the job's revision: the commit's, an earlier one with the same idempotency key, or nil.
-func (j *job) run(ctx context.Context, c *commit) (_ *Revision, err error) {
+func (j *job) run(ctx context.Context, s *Service, c *commit) (_ *Revision, err error) {
 	defer func() {
 		if problem := recover(); problem != nil { // a bug in one job must not take the others with it
 			err = fmt.Errorf("panic: %v\n%s", problem, debug.Stack())
 		}
 	}()
-	if earlier, err := j.key.replay(ctx, c); earlier != nil || err != nil {
+	if earlier, err := j.key.replay(ctx, s, c); earlier != nil || err != nil {
 		return earlier, err
 	}
 	if err := j.build(ctx, c); err != nil {

@@ -40,6 +40,7 @@ type Service struct {
 	catalog   *head
 	decoded   atomic.Pointer[catalog]
 	schemas   schemaCache
+	tally     tally
 	sender    atomic.Pointer[webhook.Sender] // nil until StartBackground
 	lifetime  context.Context
 	stop      context.CancelFunc

@@ -9,8 +9,11 @@ import (
 	"log/slog"
 	"net/http"
 
+	"treecms/internal/admission"
+	"treecms/internal/editor"
 	"treecms/internal/forest"
 	"treecms/internal/gqlserver"
+	"treecms/internal/telemetry"
 	"treecms/resolver"
 )
 
@@ -27,6 +30,10 @@ type Options struct {
 	Examples []Example
 	// Streams lets the caller close WebSockets and event streams, which a server's shutdown does not.
 	Streams *gqlserver.Streams
+	// Concurrency is how many queries may run at once. Zero leaves it to admission.New.
+	Concurrency int
+	// Metrics, if set, gets the figures of the caches, the commit queues and admission.
+	Metrics *telemetry.Metrics
 }
 
 const graphqlPath = "/graphql"
@@ -39,13 +46,18 @@ type api struct {
 	origins []string
 
 	responses *responseCache
+	gates     *admission.Control
 }
 
 func newAPI(service *forest.Service, options Options) *api {
 	a := &api{service: service, origins: options.Origins, log: cmp.Or(options.Logger, slog.Default())}
 	a.server = gqlserver.New(gqlserver.Options{Logger: a.log, Streams: options.Streams})
 	a.responses = newResponseCache(options.ResponseCache)
-	a.fixed = a.server.Endpoint(resolver.NewSchema())
+	a.fixed = a.server.Endpoint(admittedSchema{resolver.NewSchema()})
+	a.gates = admission.New(options.Concurrency)
+	if options.Metrics != nil {
+		a.report(options.Metrics)
+	}
 	return a
 }
 
@@ -56,8 +68,10 @@ func New(service *forest.Service, options Options) http.Handler {
 	routes.Handle(graphqlPath, withCORS(options.Origins, http.HandlerFunc(a.graphql)))
 	routes.Handle(typedPath, withCORS(options.Origins, a.typed()))
 	routes.Handle("/assets/", a.assets())
-	routes.Handle("GET /playground", playgroundPage(options.Examples))
-	routes.Handle("GET /{$}", http.RedirectHandler("/playground", http.StatusFound))
+	a.routeSites(routes)
+	a.routePlayground(routes, options.Examples)
+	routes.HandleFunc("GET /{$}", a.start)
+	editor.Mount(routes)
 	routes.HandleFunc("GET /healthz", a.health)
 	routes.HandleFunc("GET /readyz", a.ready)
 	return withRequestLog(a.log, routes)

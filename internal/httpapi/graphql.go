@@ -16,7 +16,11 @@ func (a *api) graphql(w http.ResponseWriter, r *http.Request) {
 	if gqlserver.WantsSocket(r) {
 		a.fixed.ServeSocket(w, r, a.origins, func(ctx context.Context, authorization []string) (context.Context, error) {
 			session, err := a.session(ctx, authorization)
-			return resolver.WithSession(ctx, session), err
+			if err != nil {
+				return ctx, err
+			}
+			ctx, _ = a.ticket(ctx, r, session)
+			return resolver.WithSession(ctx, session), nil
 		})
 		return
 	}
@@ -40,13 +44,15 @@ func (a *api) answer(w http.ResponseWriter, r *http.Request, choose schemaFor) {
 	defer releaseBuffer(in)
 	defer releaseBuffer(out)
 	// The session starts once the body has arrived, so a slow upload cannot outlast its token.
+	body := a.guardBody(r)
+	defer body.release()
 	request, err := gqlserver.ReadRequest(r, in)
 	var session *forest.Session
 	if err == nil {
 		session, err = a.session(r.Context(), r.Header["Authorization"])
 	}
 	if err != nil {
-		sendReply(w, r, a.server.Refuse(r.Context(), request, err, out))
+		sendReply(w, r, a.server.Refuse(r.Context(), request, body.explain(err), out))
 		return
 	}
 	q := questionOf(r, request, session)
@@ -54,14 +60,23 @@ func (a *api) answer(w http.ResponseWriter, r *http.Request, choose schemaFor) {
 		cached.send(w, r)
 		return
 	}
-	ctx, endpoint, repeatable, err := choose(r, session)
+	var reply gqlserver.Reply
+	err = a.admitted(r, session, "graphql", func(ctx context.Context) error {
+		ctx, endpoint, repeatable, err := choose(r.WithContext(ctx), session)
+		if err != nil {
+			return err
+		}
+		reply = endpoint.Answer(ctx, request, out)
+		if reply.Stream != nil && endpoint != a.fixed {
+			reply.Stream(w) // a typed schema has only queries, and this is when one runs
+			reply.Stream = func(http.ResponseWriter) {}
+		} else if repeatable {
+			a.responses.put(q, request.Payload, session, reply)
+		}
+		return nil
+	})
 	if err != nil {
-		sendReply(w, r, a.server.Refuse(r.Context(), request, err, out))
-		return
-	}
-	reply := endpoint.Answer(ctx, request, out)
-	if repeatable {
-		a.responses.put(q, request.Payload, session, reply)
+		reply = a.server.Refuse(r.Context(), request, err, out)
 	}
 	sendReply(w, r, reply)
 }

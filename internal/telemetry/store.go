@@ -13,10 +13,13 @@ import (
 	"treecms/store"
 )
 
-var headKinds = [...]string{"catalog", "published", "draft", "editor", "other"}
+var headKinds = [...]string{"catalog", "published", "draft", "editor", "turn", "other"}
 
 // headKind returns an index into headKinds. The rest of a head's name identifies something, and is dropped.
 func headKind(name string) int {
+	if strings.HasSuffix(name, "/turn") {
+		name = "turn"
+	}
 	for i, kind := range headKinds {
 		if strings.HasPrefix(name, kind) {
 			return i

@@ -126,7 +126,7 @@ func (b *batch) dispatch() error {
 		if len(w.wants) == 0 {
 			continue
 		}
-		values, err := w.cache.Fetch(b.Context, forest, w.wants)
+		values, err := fetch(b.Context, w.cache, forest, w.wants)
 		if err != nil {
 			return err
 		}

@@ -29,6 +29,8 @@ type Loader struct {
 	cache  *cache.Cache
 	forest uuid.UUID
 
+	lenient bool
+
 	parent  *Loader
 	staged  map[store.Hash]cache.Value
 	objects []store.Object
@@ -49,7 +51,7 @@ func Load[T cache.Value](ctx context.Context, l *Loader, key store.Key, decode c
 	}
 	typed, ok := value.(T)
 	if !ok {
-		return typed, Missing(key.Hash)
+		return typed, l.missing(key.Hash)
 	}
 	return typed, nil
 }
@@ -70,7 +72,7 @@ func (l *Loader) miss(ctx context.Context, want cache.Want) (cache.Value, error)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	values, err := l.cache.Fetch(ctx, l.forest, map[store.Hash]cache.Want{want.Key.Hash: want})
+	values, err := fetch(ctx, l.cache, l.forest, map[store.Hash]cache.Want{want.Key.Hash: want})
 	return values[want.Key.Hash], err
 }
 
