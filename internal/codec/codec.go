@@ -5,6 +5,7 @@ package codec
 import (
 	"encoding/binary"
 	"time"
+	"unsafe"
 
 	"github.com/google/uuid"
 
@@ -56,6 +57,9 @@ func (w Writer) Hash(h store.Hash) Writer {
 
 // Time appends an instant, to the microsecond.
 func (w Writer) Time(t time.Time) Writer { return w.Uint(uint64(t.UnixMicro())) }
+
+// Done returns the record as a string that shares its memory. Nothing may be written to it afterwards.
+func (w Writer) Done() string { return unsafe.String(unsafe.SliceData(w), len(w)) }
 
 // Reader takes a record apart without copying. After the data runs out every field is zero, and Close reports it.
 type Reader struct {

@@ -159,6 +159,26 @@ func (s *Schema) stems(node tree.State) []string {
 	return slices.Compact(stems)
 }
 
+// sameStems reports whether an edit has surely left a node's keys alone, which is quicker to see than the keys are to make.
+func (s *Schema) sameStems(before, after tree.State) bool {
+	if before.Content == nil || after.Content == nil || before.Parent != after.Parent ||
+		before.Content.Type != after.Content.Type || len(before.Content.Attrs) != len(after.Content.Attrs) {
+		return false
+	}
+	t := s.NodeType(after.Content.Type)
+	keyed := func(f *Field) bool {
+		return f != nil && (f.Kind == Reference || f.Kind == Asset || f.Kind == Embedded ||
+			slices.ContainsFunc(t.indexes, func(x *index) bool { return slices.Contains(x.fields, f) }))
+	}
+	for i, old := range before.Content.Attrs {
+		if now := after.Content.Attrs[i]; now != old && (now.Name != old.Name || now.Name == AliasesField || t != nil && keyed(t.Field(now.Name)) ||
+			strings.Contains(old.Value, assetRoute) || strings.Contains(now.Value, assetRoute)) {
+			return false
+		}
+	}
+	return t == nil || !keyed(UpdatedAt)
+}
+
 // links calls each for every reference and every item of an Asset field, embedded ones too.
 func (t *Type) links(fields tree.Fields, each func(f *Field, item string) error) error {
 	return t.visit(fields, func(f *Field, value string) error {

@@ -26,13 +26,15 @@ func AssetOf(item string) (store.Hash, bool) {
 	return store.ParseHash(text)
 }
 
+const assetRoute = "/assets/"
+
 // linkedAssets yields the assets whose address, /assets/FOREST/ID, stands anywhere in a text.
 func linkedAssets(text string) iter.Seq[store.Hash] {
 	const digits = 2 * len(store.Hash{})
 	return func(yield func(store.Hash) bool) {
 		for {
 			var found bool
-			if _, text, found = strings.Cut(text, "/assets/"); !found {
+			if _, text, found = strings.Cut(text, assetRoute); !found {
 				return
 			}
 			_, rest, _ := strings.Cut(text[:min(len(text), 3*tree.MaxName+1+digits)], "/")

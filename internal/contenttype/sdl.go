@@ -134,7 +134,7 @@ func (s *Schema) compileField(t *Type, d *ast.FieldDefinition) (*Field, error) {
 	f := &Field{Name: d.Name, Description: d.Description, List: d.Type.Elem != nil, Required: d.Type.NonNull, Target: s.byName[d.Type.Name()]}
 	refuse := func(why string) (*Field, error) { return nil, invalidAt(d.Position, "%s.%s %s", t.Name, f.Name, why) }
 	switch i := slices.IndexFunc(Scalars, func(k *Kind) bool { return k.Name == d.Type.Name() }); {
-	case isMetadata(f.Name) || f.Name == "id" && !t.Embedded:
+	case isMetadata(f.Name) || f.Name == "id":
 		return refuse("has a name that is kept for built-in fields: id, and all that start with _")
 	case len(d.Arguments) > 0:
 		return refuse("cannot have arguments")

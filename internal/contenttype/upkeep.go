@@ -63,6 +63,9 @@ func (u *Upkeep) reindex(e tree.Effect) {
 	if _, ok := u.seen[e.UUID]; ok {
 		old = u.To
 	}
+	if old == u.To && old.sameStems(e.Before, e.After) {
+		return
+	}
 	before, after := old.stems(e.Before), u.To.stems(e.After)
 	for i, stems := range [][2][]string{{before, after}, {after, before}} {
 		for _, stem := range stems[0] {

@@ -51,14 +51,10 @@ func (s *Service) tryMerge(ctx context.Context, c *commit, m tree.Merge) (*write
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	// Until the settings are agreed, nothing can be said about validity.
-	conform := w.txn.Conform
-	w.txn.Conform = nil
 	m.Prepare = func() (func(*tree.Snapshot, tree.Fields) tree.Fields, error) {
 		if err := w.reconfigure(ctx); err != nil {
 			return nil, err
 		}
-		w.txn.Conform = conform
 		schemas := map[*tree.Snapshot]*contenttype.Schema{}
 		for _, side := range []*tree.Snapshot{m.Base, m.Mine, w.base} {
 			if schemas[side], err = s.schemaOf(ctx, side); err != nil {

@@ -46,7 +46,7 @@ func (m Map) Apply(ctx context.Context, edits []Edit) (Map, error) {
 	slices.SortStableFunc(edits, func(a, b Edit) int { return strings.Compare(a.Key, b.Key) })
 	edits = slices.CompactFunc(edits, func(a, b Edit) bool { return a.Key == b.Key })
 
-	b := builder{loader: m.Loader}
+	b := builder{loader: m.Loader, expected: min(m.Len()+len(edits), maxEntries)}
 	root := m.Root
 	if root == nil {
 		root = &Page{}
@@ -75,8 +75,9 @@ func Update(ctx context.Context, l *loader.Loader, root store.Hash, edits []Edit
 
 // builder receives a map's contents from left to right, and cuts them into pages.
 type builder struct {
-	loader *loader.Loader
-	open   [][]Entry // for each level, the entries of its unfinished page
+	loader   *loader.Loader
+	expected int       // the most entries that a page at level 0 can get
+	open     [][]Entry // for each level, the entries of its unfinished page
 }
 
 func (b *builder) add(level int, e Entry) {
@@ -84,7 +85,7 @@ func (b *builder) add(level int, e Entry) {
 		b.open = append(b.open, nil)
 	}
 	if b.open[level] == nil {
-		b.open[level] = make([]Entry, 0, minEntries)
+		b.open[level] = make([]Entry, 0, max(b.expected>>(3*level), 4))
 	}
 	b.open[level] = append(b.open[level], e)
 	if endsPage(level, e.Key, len(b.open[level])) {

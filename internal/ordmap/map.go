@@ -90,6 +90,26 @@ func (m Map) Rank(ctx context.Context, key string) (int, error) {
 	return rank, nil
 }
 
+// KeyAt returns the key that has rank keys below it, and whether there is one.
+func (m Map) KeyAt(ctx context.Context, rank int) (string, bool, error) {
+	if rank < 0 || rank >= m.Len() {
+		return "", false, nil
+	}
+	for page := m.Root; ; {
+		i := 0
+		for ; rank >= page.countAt(i); i++ {
+			rank -= page.countAt(i)
+		}
+		if page.level == 0 {
+			return page.key(i), true, nil
+		}
+		var err error
+		if page, err = loadPage(ctx, m.Loader, page.childHash(i)); err != nil {
+			return "", false, err
+		}
+	}
+}
+
 // Range selects the entries with From <= key < To.
 type Range struct {
 	From    string

@@ -27,13 +27,13 @@ type span struct{ key, value, end uint32 }
 func newPage(level int, entries []Entry) (*Page, []byte) {
 	size := 8
 	for _, e := range entries {
-		size += len(e.Key) + len(e.Value) + 3
+		size += len(e.Key) + len(e.Value) + 2
 	}
 	w := codec.Begin(codec.Page, size).Int(level).Int(len(entries))
 	for _, e := range entries {
 		w = w.Int(len(e.Key)).Int(len(e.Value)).Raw(e.Key).Raw(e.Value)
 	}
-	page, _ := ParsePage(string(w)) // cannot fail on what was just written
+	page, _ := ParsePage(w.Done()) // cannot fail on what was just written
 	return page, w
 }
 

@@ -93,6 +93,14 @@ func (f Fields) Equal(other Fields) bool {
 
 // Exact returns an attribute's value in exactly one locale, or "".
 func (f Fields) Exact(name, locale string) string {
+	if len(f.Attrs) <= 16 { // names mostly differ in length, which makes a scan the faster
+		for i := range f.Attrs {
+			if attr := &f.Attrs[i]; attr.Name == name && attr.Locale == locale {
+				return attr.Value
+			}
+		}
+		return ""
+	}
 	if i, ok := slices.BinarySearchFunc(f.Attrs, Attr{Name: name, Locale: locale}, compareAttrs); ok {
 		return f.Attrs[i].Value
 	}
@@ -177,7 +185,7 @@ func newContent(f Fields, stamp Stamp, number int, previous store.Hash) *Content
 		w = w.Text(attr.Name).Text(attr.Locale).Text(attr.Value)
 	}
 	// Parsing makes the content hold its own bytes only, not those of the request or of older versions.
-	content, _ := parseContent(string(w))
+	content, _ := parseContent(w.Done())
 	return content
 }
 

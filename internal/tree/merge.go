@@ -19,7 +19,7 @@ type Merge struct {
 	Strict bool
 	// KeepStamps keeps the author and history of content that only I changed. Mine must be in the store.
 	KeepStamps bool
-	// Prepare, if set, is called before any node is merged, provided the settings have merged cleanly. It returns
+	// Prepare, if set, is called once the settings are merged, before any node is. It returns
 	// a function that translates a side's fields to those settings.
 	Prepare func() (translate func(side *Snapshot, f Fields) Fields, err error)
 }
@@ -66,10 +66,10 @@ func (m *merger) settle(c Conflict, detail string) (Resolution, bool) {
 }
 
 func (m *merger) run(ctx context.Context) error {
-	if err := m.mergeFields(ctx, m.root, sides{m.options.Base.Root(), m.options.Mine.Root(), m.base.Root()}); err != nil {
-		return err
+	if err := m.mergeFields(ctx, m.root, sides{m.options.Base.Root(), m.options.Mine.Root(), m.base.Root()}); err != nil || len(m.conflicts) > 0 {
+		return err // what a node's fields mean depends on the settings, so those are agreed first
 	}
-	if m.options.Prepare != nil && len(m.conflicts) == 0 {
+	if m.options.Prepare != nil {
 		var err error
 		if m.translate, err = m.options.Prepare(); err != nil {
 			return err

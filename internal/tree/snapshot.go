@@ -86,6 +86,31 @@ func (s *Snapshot) Resolve(ctx context.Context, ref Ref) (*Node, error) {
 
 // Find returns the node with a UUID, in whichever tree it is. It never returns the hidden root.
 func (s *Snapshot) Find(ctx context.Context, id uuid.UUID) (*Node, error) {
+	if known, ok := s.Loader.Recall(s.Node, id).(*located); ok {
+		parent, err := s.findParent(ctx, known.parent)
+		if err != nil {
+			return nil, err
+		}
+		return &Node{link: known.link, parent: parent, snapshot: s}, nil
+	}
+	node, err := s.search(ctx, id)
+	if node != nil {
+		s.Loader.Remember(s.Node, id, func() any {
+			known := &located{node.link, node.parent.UUID}
+			known.Name, known.key = strings.Clone(node.Name), strings.Clone(node.key) // or it would hold their page
+			return known
+		})
+	}
+	return node, err
+}
+
+// located is where a search found a node. Lists and references ask for the same nodes in request after request.
+type located struct {
+	link
+	parent uuid.UUID
+}
+
+func (s *Snapshot) search(ctx context.Context, id uuid.UUID) (*Node, error) {
 	value, ok, err := ordmap.Lookup(ctx, s.Loader, s.Places, string(id[:]))
 	if !ok {
 		return nil, err

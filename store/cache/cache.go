@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"sync/atomic"
 
@@ -19,7 +20,7 @@ import (
 )
 
 // entryOverhead is what the cache itself spends on an entry, in bytes.
-const entryOverhead = 160
+const entryOverhead = 224
 
 // ErrMissing is in the chain of an error about an object that the store does not hold, or holds as
 // something of another kind.
@@ -46,25 +47,57 @@ type id struct {
 	hash   store.Hash
 }
 
+type entry struct {
+	id
+	value Value
+}
+
 // Cache is a store's shared cache.
 type Cache struct {
 	store  store.Store
-	values *otter.Cache[id, Value]
-	misses atomic.Uint64
+	values *otter.Cache[id, *entry]
+	front  slots[entry] // shortcuts to entries of values
+	notes  slots[note]
+
+	sampled, misses atomic.Uint64
 }
+
+// sampling is the share of hits that go past the shortcuts, one in this many, so that eviction knows what is in use.
+const sampling = 32
 
 // New returns a cache of at most size bytes over a store.
 func New(s store.Store, size uint64) *Cache {
-	return &Cache{store: s, values: otter.Must(&otter.Options[id, Value]{
-		MaximumWeight: max(size, 1),
-		Weigher:       func(_ id, v Value) uint32 { return uint32(v.Weight() + entryOverhead) },
-	})}
+	c := &Cache{store: s, front: newSlots[entry](size / 2048), notes: newSlots[note](size / 16384)}
+	c.values = otter.Must(&otter.Options[id, *entry]{
+		MaximumWeight:    max(size, 1),
+		Weigher:          func(_ id, e *entry) uint32 { return uint32(e.value.Weight() + entryOverhead) },
+		OnAtomicDeletion: func(e otter.DeletionEvent[id, *entry]) { c.front.at(&e.Key.hash, 0).CompareAndSwap(e.Value, nil) },
+	})
+	return c
 }
 
 // Peek returns an object if it is in memory. It never waits.
 func (c *Cache) Peek(forest uuid.UUID, hash store.Hash) (Value, bool) {
-	return c.values.GetIfPresent(id{forest, hash})
+	slot, sample := c.front.at(&hash, 0), rand.Uint32()%sampling == 0
+	near := slot.Load()
+	if near != nil && !sample && near.hash == hash && near.forest == forest {
+		return near.value, true
+	}
+	e, ok := c.values.GetIfPresent(id{forest, hash})
+	if !ok {
+		return nil, false
+	}
+	if e != near {
+		slot.Store(e)
+	}
+	if sample {
+		c.sampled.Add(1)
+	}
+	return e.value, true
 }
+
+// Hits estimates, from a sample, how many objects have been found in memory.
+func (c *Cache) Hits() uint64 { return c.sampled.Load() * sampling }
 
 // Fetch returns objects by hash, leaving out those that the store lacks. It reads all the missing
 // ones at once, and joins reads that are already under way.
@@ -74,8 +107,8 @@ func (c *Cache) Fetch(ctx context.Context, forest uuid.UUID, wants map[store.Has
 		ids = append(ids, id{forest, hash})
 	}
 	// Other requests may be waiting for this read, so it outlives its caller. Stores have deadlines of their own.
-	found, err := c.values.BulkGet(context.WithoutCancel(ctx), ids, otter.BulkLoaderFunc[id, Value](
-		func(ctx context.Context, ids []id) (map[id]Value, error) { return c.read(ctx, forest, ids, wants) }))
+	found, err := c.values.BulkGet(context.WithoutCancel(ctx), ids, otter.BulkLoaderFunc[id, *entry](
+		func(ctx context.Context, ids []id) (map[id]*entry, error) { return c.read(ctx, forest, ids, wants) }))
 	if err != nil {
 		return nil, err
 	}
@@ -88,13 +121,13 @@ func (c *Cache) Fetch(ctx context.Context, forest uuid.UUID, wants map[store.Has
 		maps.Copy(found, again)
 	}
 	values := make(map[store.Hash]Value, len(found))
-	for key, value := range found {
-		values[key.hash] = value
+	for key, e := range found {
+		values[key.hash] = e.value
 	}
 	return values, nil
 }
 
-func (c *Cache) read(ctx context.Context, forest uuid.UUID, ids []id, wants map[store.Hash]Want) (map[id]Value, error) {
+func (c *Cache) read(ctx context.Context, forest uuid.UUID, ids []id, wants map[store.Hash]Want) (map[id]*entry, error) {
 	c.misses.Add(uint64(len(ids)))
 	keys := make([]store.Key, len(ids))
 	for i, key := range ids {
@@ -104,7 +137,7 @@ func (c *Cache) read(ctx context.Context, forest uuid.UUID, ids []id, wants map[
 	if err != nil {
 		return nil, err
 	}
-	values := make(map[id]Value, len(ids))
+	values := make(map[id]*entry, len(ids))
 	for i, data := range rows {
 		if data == nil {
 			continue
@@ -114,7 +147,7 @@ func (c *Cache) read(ctx context.Context, forest uuid.UUID, ids []id, wants map[
 			return nil, fault.New(fault.Corrupt, "stored object %s is damaged: its bytes do not match its hash", hash)
 		}
 		if value, err := wants[hash].Decode(string(data)); err == nil {
-			values[ids[i]] = value
+			values[ids[i]] = &entry{ids[i], value}
 		} else if !errors.Is(err, ErrMissing) {
 			return nil, err
 		}
@@ -128,7 +161,8 @@ func (c *Cache) Write(ctx context.Context, forest uuid.UUID, objects []store.Obj
 		return err
 	}
 	for i, object := range objects {
-		c.values.SetIfAbsent(id{forest, object.Key.Hash}, values[i])
+		key := id{forest, object.Key.Hash}
+		c.values.SetIfAbsent(key, &entry{key, values[i]})
 	}
 	return nil
 }
