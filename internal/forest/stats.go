@@ -12,7 +12,7 @@ import (
 
 // Stats is what a service has done since it started, over all forests.
 type Stats struct {
-	CacheMisses, CacheBytes uint64
+	CacheHits, CacheMisses, CacheBytes uint64
 
 	Commits uint64 // revisions
 	Batches uint64 // moves of a head
@@ -35,7 +35,7 @@ func (t *tally) moved(from, to *Revision, err error) {
 
 // Stats returns the service's figures.
 func (s *Service) Stats() Stats {
-	stats := Stats{Commits: s.tally.commits.Load(), Batches: s.tally.batches.Load(), Retries: s.tally.retries.Load()}
+	stats := Stats{CacheHits: s.cache.Hits(), Commits: s.tally.commits.Load(), Batches: s.tally.batches.Load(), Retries: s.tally.retries.Load()}
 	stats.CacheMisses, stats.CacheBytes = s.cache.Stats()
 	for _, found := range s.heads.Range {
 		q := &found.(*head).queue

@@ -9,6 +9,7 @@ import (
 func (a *api) report(m *telemetry.Metrics) {
 	const hits, misses, held = "Reads answered from a cache.", "Reads that a cache could not answer.", "Memory that a cache holds."
 	stats := a.service.Stats
+	m.Counter("cache_hits_total", hits, func() uint64 { return stats().CacheHits }, "cache", "object")
 	m.Counter("cache_misses_total", misses, func() uint64 { return stats().CacheMisses }, "cache", "object")
 	m.Gauge("cache_bytes", held, func() float64 { return float64(stats().CacheBytes) }, "cache", "object")
 	if c := a.responses; c != nil {
