@@ -19,18 +19,20 @@ type PublishRequest struct {
 	Subtree bool       // with all that is or was below the nodes
 	// ContentTypes takes the draft's content types and locales along, even if the nodes fit the published ones.
 	ContentTypes bool
+	Templates    bool        // take the draft's templates along
 	Except       []uuid.UUID // treat the draft as if it lacked these subtrees
 	Revision     store.Hash  // the draft revision that was reviewed, or zero for the latest
 	Key          string      // for idempotency
 
-	skipGone bool // pass over nodes that are on neither branch
+	skipGone  bool // pass over nodes that are on neither branch
+	rehearsal bool // write nothing to the store
 }
 
 // Publish publishes in one step. Once it returns, every server shows the result.
 func (s *Session) Publish(ctx context.Context, r PublishRequest) (*Result, error) {
 	return s.changePublished(ctx, r.Forest, r.Nodes, s.keyOf(r.Key, "publish", r), func(ctx context.Context, c *commit, draft *Revision) (err error) {
 		if !r.Revision.IsZero() {
-			if draft, err = reviewed(ctx, c.loader, draft, r); err != nil {
+			if draft, err = s.service.reviewed(ctx, c.loader, draft, r); err != nil {
 				return err
 			}
 		}
@@ -78,8 +80,8 @@ func present(ctx context.Context, refs []tree.Ref, snapshots ...*tree.Snapshot) 
 
 // reviewed returns the revision that a request names. A node that is newer than that is refused, since its
 // absence there would be taken for a removal.
-func reviewed(ctx context.Context, l *loader.Loader, draft *Revision, r PublishRequest) (*Revision, error) {
-	revision, err := draft.ancestor(ctx, l, r.Revision)
+func (s *Service) reviewed(ctx context.Context, l *loader.Loader, draft *Revision, r PublishRequest) (*Revision, error) {
+	revision, err := s.ancestor(ctx, l, draft, r.Revision)
 	if err != nil {
 		return nil, fault.At(err, "revision")
 	}
@@ -112,7 +114,11 @@ func (s *Service) publish(ctx context.Context, c *commit, source *tree.Snapshot,
 	// Clients depend on the published types, so those change only when asked to, or when there is no other way.
 	withTypes := r.ContentTypes || schema.Same(old) || len(r.Nodes) > 0 && (len(old.Types) == 0 || published.Places.IsZero() || schema.Reinterprets(old))
 	everything := r.Nodes == nil
-	if withTypes && r.Subtree && len(r.Nodes) > 0 {
+	same, err := sameTemplates(ctx, published, source)
+	if err != nil {
+		return err
+	}
+	if withTypes && (same || r.Templates) && r.Subtree && len(r.Nodes) > 0 {
 		if everything, err = published.Covers(ctx, source, r.Nodes); err != nil {
 			return err
 		}
@@ -140,20 +146,15 @@ func (s *Service) publish(ctx context.Context, c *commit, source *tree.Snapshot,
 	return err
 }
 
-// graft publishes some nodes, under the source's settings or under those that are published.
+// graft publishes some nodes, under the source's types or under those that are published.
 func (s *Service) graft(ctx context.Context, c *commit, source *tree.Snapshot, r PublishRequest, withTypes bool) error {
 	w, err := s.begin(ctx, c.snapshot(), c.Stamp)
 	if err != nil {
 		return err
 	}
-	w.Published, w.Foreign, w.Spill = true, !withTypes, true
-	if withTypes {
-		if err := w.txn.GraftSettings(ctx, source); err != nil {
-			return err
-		}
-		if err := w.reconfigure(ctx); err != nil {
-			return err
-		}
+	w.Published, w.Foreign, w.Spill = true, !withTypes, !r.rehearsal
+	if err := w.graftSettings(ctx, source, withTypes, r.Templates); err != nil {
+		return err
 	}
 	if err := w.txn.Graft(ctx, source, r.Nodes, r.Subtree); err != nil {
 		return fault.At(err, "nodes")

@@ -30,19 +30,22 @@ type Renderer struct {
 // New returns a renderer that remembers at most cacheBytes of texts and their HTML.
 func New(cacheBytes uint64) *Renderer {
 	return &Renderer{
-		markdown: goldmark.New(
-			goldmark.WithExtensions(extension.Linkify, extension.Strikethrough, extension.TaskList,
-				// The policy drops style, which is where alignment goes by default.
-				extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))),
-			goldmark.WithParserOptions(parser.WithAutoHeadingID()),
-			goldmark.WithRendererOptions(html.WithUnsafe()),
-		),
-		policy: newPolicy(),
+		markdown: newMarkdown(goldmark.WithParserOptions(parser.WithAutoHeadingID())),
+		policy:   newPolicy(),
 		rendered: otter.Must(&otter.Options[string, string]{
 			MaximumWeight: max(cacheBytes, 1),
 			Weigher:       func(text, html string) uint32 { return uint32(min(len(text)+len(html)+entryBytes, 1<<31-1)) },
 		}),
 	}
+}
+
+func newMarkdown(options ...goldmark.Option) goldmark.Markdown {
+	return goldmark.New(append(options,
+		goldmark.WithExtensions(extension.Linkify, extension.Strikethrough, extension.TaskList,
+			// The policy drops style, which is where alignment goes by default.
+			extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))),
+		goldmark.WithRendererOptions(html.WithUnsafe()),
+	)...)
 }
 
 func newPolicy() *bluemonday.Policy {
