@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	editors, publishers = 24, 2
+	editors, publishers = 64, 4
 	// tries is how many times a client sends a request, each time to the next server.
 	tries      = 6
 	retryPause = 50 * time.Millisecond
@@ -40,12 +40,12 @@ func (r *run) startClients() {
 	}
 	for server := range servers {
 		// These keep each server's leases and response cache in use.
-		loop(5*time.Millisecond, func() { r.do(Op{Kind: ReadPublished, Pair: rand.N(pairs)}, server, false) })
+		loop(20*time.Millisecond, func() { r.do(Op{Kind: ReadPublished, Pair: rand.N(pairs)}, server, false) })
 	}
 	for _, kind := range []Kind{ReadDraft, ReadDraft, ReadLatest} {
-		loop(10*time.Millisecond, func() { r.do(Op{Kind: kind, Pair: rand.N(pairs)}, rand.N(servers), false) })
+		loop(30*time.Millisecond, func() { r.do(Op{Kind: kind, Pair: rand.N(pairs)}, rand.N(servers), false) })
 	}
-	loop(100*time.Millisecond, r.useToken)
+	loop(200*time.Millisecond, r.useToken)
 }
 
 func (r *run) stopClients() {

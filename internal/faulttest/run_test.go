@@ -19,6 +19,9 @@ import (
 
 const (
 	servers = 3
+	// lease is ten times the default, which on a busy machine is over before a client can ask again, and would hide
+	// a stale read.
+	lease = 250 * time.Millisecond
 	// stuck is how long anything may make no progress before the suite gives up on it.
 	stuck = 2 * time.Minute
 )
@@ -36,6 +39,7 @@ type run struct {
 
 	clients     sync.WaitGroup
 	stopping    atomic.Bool
+	wrongCode   sync.Once
 	ids, writes atomic.Int64 // writes counts those that were acknowledged
 
 	mu         sync.Mutex
@@ -54,7 +58,7 @@ type tally struct {
 func newTally() tally { return tally{done: map[string]int{}, failed: map[string]int{}} }
 
 func (s *suite) newRun(t *testing.T, program rig.Program) *run {
-	r := &run{suite: s, t: t, program: program, store: s.ring.Store(rand.Text()), violations: Violations{}, tally: newTally()}
+	r := &run{suite: s, t: t, program: program, store: s.ring.Store(rand.Text()) + "&lease=" + lease.String(), violations: Violations{}, tally: newTally()}
 	var err error
 	r.log, err = os.Create(filepath.Join(s.ring.Data, filepath.Base(t.Name())+".log"))
 	must(t, err)
@@ -118,7 +122,7 @@ func (r *run) note(err error) error {
 		return nil
 	}
 	if _, excused := faultCodes[rig.Code(err)]; !excused {
-		r.violate(Wrong, "at %v: %v", r.now(), err)
+		r.wrongCode.Do(func() { r.t.Errorf("at %v a request failed with %v", r.now(), err) })
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -133,7 +137,7 @@ func (r *run) await(what string, met func() bool) {
 	r.t.Helper()
 	for deadline := time.Now().Add(stuck); !met(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			r.t.Fatalf("waited %v for %s", stuck, what)
+			r.t.Fatalf("waited %v for %s; see %s", stuck, what, r.log.Name())
 		}
 	}
 }

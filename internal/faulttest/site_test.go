@@ -3,19 +3,21 @@
 package faulttest
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/uuid"
+	"golang.org/x/sync/errgroup"
 
 	"treecms/internal/faulttest/rig"
 )
 
 const (
-	pairs      = 8
-	pageFields = `number value: attribute(name: "value")`
+	pairs      = 16
+	pageFields = `number attributes`
 )
 
 type vars = map[string]any
@@ -30,6 +32,17 @@ func must(t *testing.T, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+// UnmarshalJSON reads pageFields.
+func (p *Page) UnmarshalJSON(data []byte) error {
+	var fields struct {
+		Number     int
+		Attributes struct{ Value string }
+	}
+	err := json.Unmarshal(data, &fields)
+	*p = Page{fields.Number, fields.Attributes.Value}
+	return err
 }
 
 type revisionID struct{ Revision struct{ ID string } }
@@ -162,13 +175,21 @@ func readBack(t *testing.T, server *rig.Server, h *History, draft, published str
 			}
 		}
 	}
-	for _, commit := range from("PUBLISHED", published) {
-		var pages map[string]Page
-		must(t, server.Ask(rig.AdminToken, `query($id: ID!) { forest(name: "f", at: {revision: $id}) { `+everyPage.String()+`} }`, vars{"id": commit.ID}, &pages))
-		release := Release{ID: commit.ID}
-		for pair := range pairs {
-			release.Pairs = append(release.Pairs, Pair{pages[fmt.Sprintf("p%d_0", pair)], pages[fmt.Sprintf("p%d_1", pair)]})
-		}
-		h.Releases = append(h.Releases, release)
+	releases := from("PUBLISHED", published)
+	h.Releases = make([]Release, len(releases))
+	var reading errgroup.Group
+	reading.SetLimit(8)
+	for seq, commit := range releases {
+		reading.Go(func() error {
+			var pages map[string]Page
+			err := server.Ask(rig.AdminToken, `query($id: ID!) { forest(name: "f", at: {revision: $id}) { `+everyPage.String()+`} }`, vars{"id": commit.ID}, &pages)
+			release := Release{ID: commit.ID}
+			for pair := range pairs {
+				release.Pairs = append(release.Pairs, Pair{pages[fmt.Sprintf("p%d_0", pair)], pages[fmt.Sprintf("p%d_1", pair)]})
+			}
+			h.Releases[seq] = release
+			return err
+		})
 	}
+	must(t, reading.Wait())
 }

@@ -135,6 +135,10 @@ func (r *run) suffer() {
 	}
 	r.startClients()
 	r.flawless("no fault", endure)
+	r.phase("a server is paused", func() {
+		must(r.t, r.server(0).Pause(2500*time.Millisecond))
+		endure()
+	})
 	r.flawless("a node is paused", func() {
 		r.whilePaused(1, time.Duration(r.scaled(3, 25))*time.Second, endure) // the ring notices only the longer pause
 	})

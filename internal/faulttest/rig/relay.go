@@ -95,11 +95,21 @@ const (
 func (f frame) stream() uint16 { return binary.BigEndian.Uint16(f[2:]) }
 func (f frame) opcode() byte   { return f[4] }
 
-// id returns the statement ID that stands at an offset in the body.
-func (f frame) id(offset int) string {
-	field := f[headerSize+offset:]
-	return string(field[2 : 2+binary.BigEndian.Uint16(field)])
+// body returns what follows the header and any warnings.
+func (f frame) body() []byte {
+	const hasWarnings = 0x08
+	body := f[headerSize:]
+	if f[1]&hasWarnings != 0 {
+		count := binary.BigEndian.Uint16(body)
+		for body = body[2:]; count > 0; count-- {
+			body = body[2+len(shortString(body)):]
+		}
+	}
+	return body
 }
+
+// shortString returns the text or statement ID that data starts with.
+func shortString(data []byte) string { return string(data[2:][:binary.BigEndian.Uint16(data)]) }
 
 func newFrame(version byte, stream uint16, opcode byte, body string) frame {
 	f := append(binary.BigEndian.AppendUint16([]byte{version, 0}, stream), opcode)
@@ -160,7 +170,7 @@ func (r *Relay) carry(client net.Conn, target string) {
 				awaited.Store(request.stream(), r.noteSwap)
 			}
 		case opExecute:
-			if _, ok := r.swaps.Load(request.id(0)); !ok {
+			if _, ok := r.swaps.Load(shortString(request.body())); !ok {
 				break
 			}
 			fate := (*r.choose.Load())()
@@ -178,7 +188,7 @@ func (r *Relay) carry(client net.Conn, target string) {
 
 func (r *Relay) noteSwap(prepared frame) frame {
 	if prepared.opcode() == opResult {
-		r.swaps.Store(prepared.id(4), true)
+		r.swaps.Store(shortString(prepared.body()[4:]), true)
 	}
 	return prepared
 }

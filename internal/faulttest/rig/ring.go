@@ -13,7 +13,7 @@ import (
 )
 
 // Keyspace holds every store of a ring, each in a namespace of its own.
-const Keyspace = "treecms"
+const Keyspace = "treecms_rig"
 
 // Ring is a Cassandra cluster that scripts/cassandra runs. Its nodes count from 0.
 type Ring struct {

@@ -29,7 +29,8 @@ type Server struct {
 func (p Program) Serve(store string, log io.Writer, flags ...string) (*Server, error) {
 	// The address is one that nothing else uses, as clients go on calling the port of a server that was killed.
 	process := exec.Command(string(p), append([]string{"serve", "--listen", "127.0.2.1:0", "--store", store, "--admin-token", AdminToken}, flags...)...)
-	process.Stderr, process.SysProcAttr = log, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	// Like each Cassandra node it has its own session, which Linux schedules apart from the clients.
+	process.Stderr, process.SysProcAttr = log, &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 	stdout, err := process.StdoutPipe()
 	if err == nil {
 		err = process.Start()
@@ -49,6 +50,13 @@ func (p Program) Serve(store string, log io.Writer, flags ...string) (*Server, e
 func (s *Server) Kill() {
 	_ = s.process.Process.Kill()
 	_ = s.process.Wait()
+}
+
+// Pause freezes the server for a time, as a stalled machine would.
+func (s *Server) Pause(d time.Duration) error {
+	err := s.process.Process.Signal(syscall.SIGSTOP)
+	time.Sleep(d)
+	return errors.Join(err, s.process.Process.Signal(syscall.SIGCONT))
 }
 
 // Codes of a Failure that no server gave.
