@@ -36,6 +36,7 @@ func (s *Session) Upload(ctx context.Context, forest string, file io.Reader, siz
 	if err != nil {
 		return nil, "", err
 	}
+	began := time.Now()
 	stored, err := s.service.blocks(info.ID).Write(ctx, file)
 	if err == nil {
 		err = s.stillAuthentic(ctx)
@@ -45,6 +46,9 @@ func (s *Session) Upload(ctx context.Context, forest string, file io.Reader, siz
 	}
 	_, err = s.write(ctx, s.service.head(info.ID, assetsHead), &job{build: func(ctx context.Context, c *commit) error {
 		if known, err := uploads.get(ctx, c.stored(), stored.ID.String()); known != nil || err != nil {
+			return err
+		}
+		if err := s.service.stillStored(ctx, info, began); err != nil {
 			return err
 		}
 		return uploads.set(ctx, c, stored.ID.String(), &Upload{ID: stored.ID, Time: c.Time})

@@ -45,6 +45,7 @@ func (s *Session) Bulk(ctx context.Context, r BulkRequest, fill func(*Bulk) erro
 	if err != nil {
 		return nil, err
 	}
+	began := time.Now()
 	base, err := t.current(ctx)
 	if err != nil {
 		return nil, err
@@ -64,6 +65,9 @@ func (s *Session) Bulk(ctx context.Context, r BulkRequest, fill func(*Bulk) erro
 		return &Result{View: b.Base}, nil
 	}
 	return s.commit(ctx, t, &job{author: b.stamp.Author, message: r.Message, build: func(ctx context.Context, c *commit) error {
+		if err := cmp.Or(s.service.stillStored(ctx, t.info, began), s.service.stillKept(ctx, c.loader, base)); err != nil {
+			return err
+		}
 		if c.tree = made.Roots; c.parent.tree == base.tree {
 			return nil
 		}

@@ -29,8 +29,8 @@ func (s *Session) Forests(ctx context.Context) ([]*Info, error) {
 
 // CreateForest makes an empty forest and returns its draft. With no locales, its only one is "en".
 func (s *Session) CreateForest(ctx context.Context, name string, public bool, locales []string) (*View, error) {
-	if s.token.RoleIn(uuid.Nil, false) < auth.Admin {
-		return nil, s.token.Refusal(auth.Admin)
+	if err := s.needServerAdmin(); err != nil {
+		return nil, err
 	}
 	if err := tree.CheckName(name); err != nil {
 		return nil, fault.At(err, "name")
