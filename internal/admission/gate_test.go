@@ -104,10 +104,11 @@ func TestAGateNeverGivesMoreThanItHas(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const total = 100
 		g, random := NewGate("bodies", total), rand.New(rand.NewPCG(1, 2))
+		upTo := func(d time.Duration) time.Duration { return time.Duration(random.Int64N(int64(d))) }
 		var held, served atomic.Int64
 		for range 1000 {
-			name, amount := fmt.Sprint(random.N(5)), 1+random.N(40)
-			start, patience, work := random.N(time.Second), random.N(time.Second), random.N(50*time.Millisecond)
+			name, amount := fmt.Sprint(random.IntN(5)), 1+random.IntN(40)
+			start, patience, work := upTo(time.Second), upTo(time.Second), upTo(50*time.Millisecond)
 			time.AfterFunc(start, func() {
 				ctx, cancel := context.WithTimeout(t.Context(), patience)
 				defer cancel()

@@ -82,7 +82,7 @@ func Start(ctx context.Context, name string) (context.Context, trace.Span) {
 	if !parent.IsRecording() {
 		return ctx, noSpan
 	}
-	return parent.TracerProvider().Tracer(scope).Start(ctx, name) //nolint:spancheck // the caller ends it
+	return parent.TracerProvider().Tracer(scope).Start(ctx, name)
 }
 
 // Requests gives each request a span, which continues the trace in its traceparent header.
