@@ -74,6 +74,16 @@ func (i *Info) Objects() []store.Key {
 	return append(keys, store.Key{Hash: i.ID})
 }
 
+// Chunks returns the keys of the chunks that a stored manifest lists.
+func Chunks(manifest string) ([]store.Key, error) {
+	value, err := decode(manifest)
+	if err != nil {
+		return nil, err
+	}
+	keys := value.(*Info).Objects()
+	return keys[:len(keys)-1], nil
+}
+
 // Weight implements cache.Value.
 func (i *Info) Weight() int { return 128 + len(i.Type) + len(i.chunks) }
 

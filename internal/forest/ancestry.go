@@ -56,7 +56,7 @@ func (r *Revision) includes(ctx context.Context, l *loader.Loader, other *Revisi
 // ahead returns r's notes on the editors of which it includes more than another revision does.
 func (r *Revision) ahead(ctx context.Context, l *loader.Loader, other *Revision) (map[string]mergeNote, error) {
 	var names []string
-	if strings.HasPrefix(r.head, editorPrefix) {
+	if r.ofEditor() {
 		names = append(names, r.head)
 	}
 	for delta, err := range ordmap.DiffSaved(ctx, l, other.records, r.records) {
@@ -120,6 +120,11 @@ func commonAncestors(ctx context.Context, l *loader.Loader, editor, other *Revis
 			return nil, err
 		} else if theirs.Seq < note.Seq {
 			note = theirs
+		}
+		if shared, err := common[0].noteOn(ctx, l, name); err != nil {
+			return nil, err
+		} else if note.Seq <= shared.Seq {
+			continue // it is not among the latest, and may have been pruned
 		}
 		if id, ok := store.ParseHash(note.Revision); ok {
 			revision, err := loadRevision(ctx, l, id)

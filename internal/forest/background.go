@@ -10,8 +10,8 @@ import (
 // retryPause is how long background work waits after the store has failed it.
 const retryPause = time.Second
 
-// StartBackground makes this server run schedules and deliver webhooks, until Close. Any number of servers may do
-// so on one store. Call it at most once.
+// StartBackground makes this server run schedules, deliver webhooks and erase deleted forests, until Close. Any number
+// of servers may do so on one store. Call it at most once.
 func (s *Service) StartBackground(allowPrivateWebhooks bool) {
 	sender := webhook.NewSender(allowPrivateWebhooks)
 	s.sender.Store(sender)
@@ -19,6 +19,7 @@ func (s *Service) StartBackground(allowPrivateWebhooks bool) {
 	context.AfterFunc(s.lifetime, sender.Close)
 	s.spawn(func(ctx context.Context) { s.repeat(ctx, "schedules", s.catalog, s.runDueSchedule) })
 	s.spawn(func(ctx context.Context) { s.repeat(ctx, "webhooks", s.catalog, couriers{}.match(s)) })
+	s.spawn(func(ctx context.Context) { s.repeat(ctx, "erasing deleted forests", s.catalog, s.eraseDue) })
 }
 
 // untilNews, as a step's pause, means that there is nothing to do until the head moves.

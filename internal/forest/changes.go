@@ -2,6 +2,7 @@ package forest
 
 import (
 	"context"
+	"slices"
 
 	"treecms/internal/tree"
 )
@@ -22,5 +23,10 @@ func (v *View) Removals(ctx context.Context, after string, limit int) ([]tree.Re
 	if err := v.needPreview(); err != nil {
 		return nil, err
 	}
-	return v.Snapshot.Removals(ctx, after, limit)
+	f, err := v.floor(ctx)
+	if err != nil {
+		return nil, err
+	}
+	list, err := v.Snapshot.Removals(ctx, after, limit)
+	return slices.DeleteFunc(list, func(r tree.Removal) bool { return f.forgets(r.Time) }), err
 }

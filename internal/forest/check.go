@@ -1,13 +1,13 @@
 package forest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
 	"github.com/google/uuid"
 	"golang.org/x/sync/errgroup"
 
-	"treecms/internal/auth"
 	"treecms/internal/fault"
 	"treecms/internal/ordmap"
 	"treecms/internal/tree"
@@ -30,11 +30,15 @@ const checkCacheSize = 128 << 20
 // Check reads every object in the history of every head from the store, and verifies it and the indexes.
 // Damage is in the report; an error means that the check could not be made.
 func (s *Session) Check(ctx context.Context) (*Report, error) {
-	if s.token.RoleIn(uuid.Nil, false) < auth.Admin {
-		return nil, s.token.Refusal(auth.Admin)
+	if err := s.needServerAdmin(); err != nil {
+		return nil, err
 	}
 	c := checker{service: s.service, cache: cache.New(s.service.store, checkCacheSize)}
 	defer c.cache.Close()
+	var err error
+	if c.floor, err = s.catalog.Load().floorOf(ctx, uuid.Nil); err != nil {
+		return nil, err
+	}
 	if err := c.head(ctx, &Info{Name: "the catalogue"}, catalogHead); err != nil || len(c.Problems) > 0 {
 		return &c.Report, err
 	}
@@ -42,12 +46,15 @@ func (s *Session) Check(ctx context.Context) (*Report, error) {
 	for i := 0; i < len(list) && err == nil; i++ {
 		c.Forests++
 		var names []string
-		names, err = s.headsOf(ctx, list[i])
-		for j := 0; j < len(names) && err == nil; j++ {
-			err = c.head(ctx, list[i], names[j])
+		before := len(c.Problems)
+		if names, err = s.headsOf(ctx, list[i]); err == nil {
+			c.floor, err = s.service.floorOf(ctx, list[i].ID)
 		}
 		if err == nil {
-			err = c.assets(ctx, list[i])
+			err = c.forest(ctx, list[i], names)
+		}
+		if err == nil && len(c.Problems) > before {
+			err = s.service.whyMissing(ctx, list[i], c.floor)
 		}
 	}
 	c.Objects, _ = c.cache.Stats()
@@ -57,9 +64,9 @@ func (s *Session) Check(ctx context.Context) (*Report, error) {
 // headsOf returns the names of a forest's branches and open editors.
 func (s *Session) headsOf(ctx context.Context, info *Info) ([]string, error) {
 	names := []string{draftHead, publishedHead}
-	entries, err := s.editorsOf(ctx, info.ID)
+	entries, err := s.catalog.Load().editorsOf(ctx, info.ID)
 	for _, entry := range entries {
-		names = append(names, editorPrefix+entry.ID.String())
+		names = append(names, entry.head())
 	}
 	return names, err
 }
@@ -68,6 +75,16 @@ type checker struct {
 	Report
 	service *Service
 	cache   *cache.Cache
+	floor   *floor // of the forest at hand
+}
+
+func (c *checker) forest(ctx context.Context, info *Info, heads []string) error {
+	for _, name := range heads {
+		if err := c.head(ctx, info, name); err != nil {
+			return err
+		}
+	}
+	return c.assets(ctx, info)
 }
 
 func (c *checker) head(ctx context.Context, info *Info, name string) error {
@@ -91,7 +108,8 @@ func (c *checker) history(ctx context.Context, info *Info, name string) error {
 	tip, err := loadRevision(ctx, l, id)
 	for revision := tip; err == nil && revision.Seq > 0; c.Revisions++ {
 		var parent *Revision
-		if parent, err = loadRevision(ctx, l, revision.parent()); err == nil {
+		if parent, err = c.floor.parent(ctx, l, revision); err == nil {
+			parent = cmp.Or(parent, &Revision{}) // the earliest revision is verified whole
 			err = c.revision(ctx, l, revision, parent)
 		}
 		revision = parent
@@ -106,7 +124,7 @@ func (c *checker) history(ctx context.Context, info *Info, name string) error {
 }
 
 func (c *checker) revision(ctx context.Context, l *loader.Loader, r, parent *Revision) error {
-	if r.Seq != parent.Seq+1 {
+	if parent.Seq > 0 && r.Seq != parent.Seq+1 {
 		return fault.New(fault.Corrupt, "revision %s does not follow its parent", r.ID)
 	}
 	for _, roots := range [][2]store.Hash{{parent.records, r.records}, {parent.keys.recent, r.keys.recent}, {parent.tree.Index, r.tree.Index}} {

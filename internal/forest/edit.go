@@ -109,11 +109,11 @@ func (s *Session) Edit(ctx context.Context, r EditRequest) (*Result, error) {
 
 // editSince makes edits to an earlier revision, in memory, and merges the outcome into a commit.
 func (s *Service) editSince(ctx context.Context, c *commit, id store.Hash, edits []tree.Edit) error {
-	base, err := c.parent.ancestor(ctx, c.loader, id)
+	base, err := s.ancestor(ctx, c.loader, c.parent, id)
 	if fault.Is(err, fault.NotFound) && c.head != draftHead {
 		// An editor also descends from the draft that it is based on.
 		if base, err = loadRevision(ctx, c.loader, c.source); err == nil {
-			base, err = base.ancestor(ctx, c.loader, id)
+			base, err = s.ancestor(ctx, c.loader, base, id)
 		}
 	}
 	if err != nil {
@@ -131,18 +131,6 @@ func (s *Service) editSince(ctx context.Context, c *commit, id store.Hash, edits
 	return nil
 }
 
-// CreateTree adds an empty tree to the draft branch.
-func (s *Session) CreateTree(ctx context.Context, forest, name string) (*Result, error) {
-	result, err := s.Edit(ctx, EditRequest{Forest: forest, Edits: []tree.Edit{tree.AddTree{Name: name}}, Message: "Create the tree " + name})
-	if err == nil {
-		return result, nil
-	}
-	if problem := fault.From(err); len(problem.Path) > 2 {
-		err = &fault.Error{Code: problem.Code, Message: problem.Message, Path: problem.Path[2:]}
-	}
-	return nil, err
-}
-
 // Revert undoes one commit of the draft branch in a new one, and keeps what came after it.
 func (s *Session) Revert(ctx context.Context, forest string, revision store.Hash, key string) (*Result, error) {
 	t, err := s.branchTarget(ctx, forest, Draft)
@@ -150,14 +138,16 @@ func (s *Session) Revert(ctx context.Context, forest string, revision store.Hash
 		return nil, err
 	}
 	return s.commit(ctx, t, &job{message: "Revert " + revision.String(), key: s.keyOf(key, "revert", revision), build: func(ctx context.Context, c *commit) error {
-		undone, err := c.parent.ancestor(ctx, c.loader, revision)
+		undone, err := s.service.ancestor(ctx, c.loader, c.parent, revision)
 		if err != nil {
 			return fault.At(err, "revision")
 		} else if undone.Seq == 1 {
 			return fault.At(fault.New(fault.Invalid, "the creation of a forest cannot be reverted"), "revision")
 		}
-		before, err := loadRevision(ctx, c.loader, undone.parent())
-		if err != nil {
+		before, err := s.service.ancestor(ctx, c.loader, undone, undone.parent())
+		if fault.Is(err, fault.NotFound) {
+			return fault.At(fault.New(fault.Invalid, "the revision cannot be reverted: what came before it has been pruned"), "revision")
+		} else if err != nil {
 			return err
 		}
 		return s.service.merge(ctx, c, tree.Merge{Base: tree.Open(c.loader, undone.tree), Mine: tree.Open(c.loader, before.tree)})

@@ -38,6 +38,8 @@ func (s *Service) editorHead(forest, editor uuid.UUID) *head {
 	return s.head(forest, editorPrefix+editor.String())
 }
 
+func (e *editorEntry) head() string { return editorPrefix + e.ID.String() }
+
 func errNoEditor(id uuid.UUID) error {
 	return fault.New(fault.NotFound, "there is no open editor %s", id)
 }
@@ -85,7 +87,7 @@ func (v *View) Editors(ctx context.Context) ([]*Editor, error) {
 	if err := v.needPreview(); err != nil {
 		return nil, err
 	}
-	entries, err := v.session.editorsOf(ctx, v.ID)
+	entries, err := v.session.catalog.Load().editorsOf(ctx, v.ID)
 	if err == nil {
 		err = v.session.Spend(len(entries))
 	}
@@ -96,8 +98,8 @@ func (v *View) Editors(ctx context.Context) ([]*Editor, error) {
 	return list, err
 }
 
-func (s *Session) editorsOf(ctx context.Context, forest uuid.UUID) ([]*editorEntry, error) {
-	entries, err := editors.list(ctx, s.catalog.Load().records, "")
+func (c *catalog) editorsOf(ctx context.Context, forest uuid.UUID) ([]*editorEntry, error) {
+	entries, err := editors.list(ctx, c.records, "")
 	if err != nil {
 		return nil, err
 	}
@@ -127,7 +129,7 @@ func (s *Session) OpenEditor(ctx context.Context, forest, name string) (*Editor,
 		return nil, err
 	}
 	entry.Created = result.Revision.Time
-	err = s.changeCatalog(ctx, func(ctx context.Context, c *commit) error { return editors.set(ctx, c, entry.ID.String(), entry) })
+	err = s.changeForest(ctx, t.info, func(ctx context.Context, c *commit) error { return editors.set(ctx, c, entry.ID.String(), entry) })
 	return entry.with(result.View), err
 }
 

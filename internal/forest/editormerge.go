@@ -49,6 +49,9 @@ func (s *Service) mergeInto(theirs *Revision, resolutions []tree.Resolution) *jo
 		} else if known {
 			return errStale(resolutions[0])
 		}
+		if err := s.stillKept(ctx, c.loader, theirs); err != nil {
+			return fault.At(err, "from")
+		}
 		m, err := editorChanges(ctx, c.loader, c.parent, theirs)
 		if err != nil {
 			return err

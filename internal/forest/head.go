@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"treecms/internal/fault"
 	"treecms/store/loader"
 )
 
@@ -125,9 +126,12 @@ func (h *head) fetch(ctx context.Context) (*Revision, error) {
 	if h.service.lease > 0 {
 		sent = time.Now()
 	}
+	existed := h.seen.Load()
 	id, err := h.service.store.Head(ctx, h.forest, h.name)
 	if err != nil {
 		return nil, err
+	} else if id.IsZero() && existed != nil && existed.revision.Seq > 0 {
+		return nil, fault.New(fault.NotFound, "%s has been deleted", describeHead(h.name))
 	}
 	if seen := h.seen.Load(); seen != nil && seen.revision.ID == id {
 		return h.observe(seen.revision, sent), nil

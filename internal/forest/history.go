@@ -2,6 +2,7 @@ package forest
 
 import (
 	"context"
+	"slices"
 
 	"github.com/google/uuid"
 
@@ -31,15 +32,14 @@ func (v *View) Author(content *tree.Content) string {
 
 // Parents returns the parents of a revision that the view gave out. Without preview rights there are none.
 func (v *View) Parents(ctx context.Context, r *Revision) ([]*Revision, error) {
-	var ids []store.Hash
-	for _, id := range []store.Hash{r.parent(), r.merged} {
-		if !id.IsZero() {
-			ids = append(ids, id)
-		}
+	f, err := v.floor(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return loader.Map(ctx, ids, func(ctx context.Context, id store.Hash) (*Revision, error) {
-		return loadRevision(ctx, v.Snapshot.Loader, id)
+	parents, err := loader.Map(ctx, []store.Hash{r.parent(), r.merged}, func(ctx context.Context, id store.Hash) (*Revision, error) {
+		return f.load(ctx, v.Snapshot.Loader, id)
 	})
+	return slices.DeleteFunc(parents, func(parent *Revision) bool { return parent == nil }), err
 }
 
 // History lists up to limit revisions of the view's head, the latest first: from the view's own, or from just
@@ -48,23 +48,24 @@ func (v *View) History(ctx context.Context, after store.Hash, limit int) ([]*Rev
 	if err := v.needPreview(); err != nil {
 		return nil, err
 	}
-	next := v.revision.ID
-	if !after.IsZero() {
-		last, err := v.revision.ancestor(ctx, v.Snapshot.Loader, after)
-		if err != nil {
-			return nil, err
+	f, err := v.floor(ctx)
+	if err != nil {
+		return nil, err
+	}
+	l := v.Snapshot.Loader
+	next, err := f.load(ctx, l, v.revision.ID)
+	if err == nil && !after.IsZero() {
+		if next, err = v.session.service.ancestor(ctx, l, v.revision, after); err == nil {
+			next, err = f.parent(ctx, l, next)
 		}
-		next = last.parent()
 	}
 	var list []*Revision
-	for len(list) < limit && !next.IsZero() {
-		revision, err := loadRevision(ctx, v.Snapshot.Loader, next)
-		if err != nil {
-			return nil, err
+	for err == nil && next != nil && len(list) < limit {
+		if list = append(list, next); len(list) < limit {
+			next, err = f.parent(ctx, l, next)
 		}
-		list, next = append(list, revision), revision.parent()
 	}
-	return list, nil
+	return list, err
 }
 
 // Version returns a row of the node table, or nil. Without preview rights, only versions in the view exist.
@@ -91,7 +92,36 @@ func (v *View) Latest(ctx context.Context, node uuid.UUID) (*tree.Node, error) {
 	if err != nil || row.Version.IsZero() {
 		return nil, err
 	}
+	if gone, err := v.removedBelowFloor(ctx, draft, row); gone || err != nil {
+		return nil, err
+	}
 	return v.Snapshot.Version(ctx, tree.ID{UUID: node, Version: row.Version})
+}
+
+// removedBelowFloor reports whether a node's last version is in no revision that is kept.
+func (v *View) removedBelowFloor(ctx context.Context, draft *Revision, row store.Latest) (bool, error) {
+	f, err := v.floor(ctx)
+	if err != nil || row.Seq >= f.first(draftHead) {
+		return false, err
+	}
+	earliest, err := draft.atSeq(ctx, v.Snapshot.Loader, f.first(draftHead))
+	if err != nil {
+		return false, err
+	}
+	n, err := tree.Open(v.Snapshot.Loader, earliest.tree).Find(ctx, row.UUID)
+	return n == nil, err
+}
+
+// previous is tree.Node.Previous for the history that is kept.
+func (v *View) previous(ctx context.Context, n *tree.Node) (*tree.Node, error) {
+	f, err := v.floor(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if content, err := n.Content(ctx); err != nil || f.forgets(content.Time) {
+		return nil, err
+	}
+	return n.Previous(ctx)
 }
 
 // NodeHistory lists up to limit versions of a node, one for each edit of its own content, the latest first:
@@ -100,7 +130,7 @@ func (v *View) NodeHistory(ctx context.Context, n *tree.Node, after store.Hash, 
 	err := v.needPreview()
 	if err == nil && !after.IsZero() {
 		if n, err = v.Snapshot.Version(ctx, tree.ID{UUID: n.UUID, Version: after}); n != nil {
-			n, err = n.Previous(ctx)
+			n, err = v.previous(ctx, n)
 		} else if err == nil {
 			err = fault.New(fault.BadRequest, "the cursor is not one that this list gave out")
 		}
@@ -108,7 +138,7 @@ func (v *View) NodeHistory(ctx context.Context, n *tree.Node, after store.Hash, 
 	var list []*tree.Node
 	for err == nil && n != nil && len(list) < limit {
 		if list = append(list, n); len(list) < limit {
-			n, err = n.Previous(ctx)
+			n, err = v.previous(ctx, n)
 		}
 	}
 	return list, err

@@ -44,8 +44,9 @@ func (s *Session) keyOf(key string, request ...any) idempotency {
 	return idempotency{store.Sum([]byte(s.token.ID + "/" + key)), store.Sum(data)}
 }
 
-// replay returns the revision that already has the key, or nil.
-func (i idempotency) replay(ctx context.Context, c *commit) (*Revision, error) {
+// replay returns the revision that already has the key, or nil. A key that is past its lifetime goes with its
+// revision when that is pruned.
+func (i idempotency) replay(ctx context.Context, s *Service, c *commit) (*Revision, error) {
 	if i.key.IsZero() {
 		return nil, nil
 	}
@@ -57,8 +58,12 @@ func (i idempotency) replay(ctx context.Context, c *commit) (*Revision, error) {
 			continue
 		}
 		r := codec.Read(value)
-		earlier, err := c.parent.atSeq(ctx, c.loader, r.Uint())
+		f, err := s.floorOf(ctx, c.loader.Forest())
 		if err != nil {
+			return nil, err
+		}
+		earlier, err := f.atSeq(ctx, c.loader, c.parent, r.Uint())
+		if earlier == nil {
 			return nil, err
 		} else if earlier.receipt.request != i.request {
 			return nil, fault.New(fault.BadRequest, "this idempotency key was used for a different request")

@@ -73,8 +73,7 @@ func (h *head) catchUp(ctx context.Context, own uint64, to *Revision) (bool, err
 
 // markLatest tells other servers how far the table is complete. If it fails they only repeat some work.
 func (h *head) markLatest(ctx context.Context, to *Revision) {
-	err := h.service.store.SetLatest(ctx, h.forest, []store.Latest{{UUID: tree.RootUUID, Version: to.ID, Seq: to.Seq}})
-	if err != nil {
+	if err := h.mark(ctx, to); err != nil {
 		h.service.log.Debug("could not mark the node_id table", "forest", h.forest, "error", err)
 	}
 }
@@ -87,4 +86,17 @@ func (h *head) latestOf(ctx context.Context, draft *Revision, node uuid.UUID) (s
 		h.markLatest(ctx, draft)
 	}
 	return h.service.store.Latest(ctx, h.forest, node)
+}
+
+// completeLatest makes the table complete up to a draft revision, and makes sure that it is marked so. No server
+// then needs an earlier revision for it.
+func (h *head) completeLatest(ctx context.Context, draft *Revision) error {
+	if _, err := h.catchUp(ctx, draft.Seq, draft); err != nil {
+		return err
+	}
+	return h.mark(ctx, draft)
+}
+
+func (h *head) mark(ctx context.Context, to *Revision) error {
+	return h.service.store.SetLatest(ctx, h.forest, []store.Latest{{UUID: tree.RootUUID, Version: to.ID, Seq: to.Seq}})
 }

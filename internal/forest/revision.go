@@ -2,7 +2,6 @@ package forest
 
 import (
 	"context"
-	"errors"
 	"sync/atomic"
 	"time"
 
@@ -125,15 +124,6 @@ func loadRevision(ctx context.Context, l *loader.Loader, id store.Hash) (*Revisi
 	return loader.Load[*Revision](ctx, l, store.Key{Hash: id}, decodeRevision)
 }
 
-// findRevision returns a revision that a user named.
-func findRevision(ctx context.Context, l *loader.Loader, id store.Hash) (*Revision, error) {
-	r, err := loadRevision(ctx, l, id)
-	if id.IsZero() || errors.Is(err, loader.ErrMissing) {
-		return nil, fault.New(fault.NotFound, "the forest has no revision %s", id)
-	}
-	return r, err
-}
-
 // ParseRevision reads a revision's ID.
 func ParseRevision(text string) (store.Hash, error) {
 	id, ok := store.ParseHash(text)
@@ -167,20 +157,9 @@ func (r *Revision) atSeq(ctx context.Context, l *loader.Loader, seq uint64) (*Re
 
 // descendsFrom reports whether old is r or an earlier revision of the same head.
 func (r *Revision) descendsFrom(ctx context.Context, l *loader.Loader, old *Revision) (bool, error) {
+	if old.Seq == 0 || old.head != r.head { // looking would lead into history that may have been pruned
+		return old.Seq == 0, nil
+	}
 	found, err := r.atSeq(ctx, l, old.Seq)
 	return err == nil && found.ID == old.ID, err
-}
-
-// ancestor returns a revision that a user named, which must be in r's history.
-func (r *Revision) ancestor(ctx context.Context, l *loader.Loader, id store.Hash) (*Revision, error) {
-	old, err := findRevision(ctx, l, id)
-	if err != nil {
-		return nil, err
-	}
-	if ok, err := r.descendsFrom(ctx, l, old); err != nil {
-		return nil, err
-	} else if !ok {
-		return nil, fault.New(fault.NotFound, "revision %s is not in the history of %s", id, describeHead(r.head))
-	}
-	return old, nil
 }

@@ -152,6 +152,9 @@ func (s *Session) Schedule(ctx context.Context, r ScheduleRequest) (*Schedule, e
 		if problem != nil {
 			return problem
 		}
+		if err := t.info.stillListed(ctx, c.stored()); err != nil {
+			return err
+		}
 		if err := schedules.haveRoom(ctx, c.stored(), plan.Forest, MaxSchedules, "schedules"); err != nil {
 			return err
 		}
@@ -195,7 +198,7 @@ func (s *Session) scheduledNodes(ctx context.Context, t target, r ScheduleReques
 		return nil, err
 	}
 	if !r.Revision.IsZero() {
-		if draft, err = draft.ancestor(ctx, t.loader, r.Revision); err != nil {
+		if draft, err = s.service.ancestor(ctx, t.loader, draft, r.Revision); err != nil {
 			return nil, fault.At(err, "revision")
 		}
 	}

@@ -81,6 +81,9 @@ func (s *Service) carryOut(ctx context.Context, plan Schedule) (*Schedule, error
 	if err != nil {
 		return nil, err
 	}
+	if listed, err := schedules.get(ctx, session.catalog.Load().records, plan.key()); listed == nil {
+		return nil, err // its forest has been deleted, and another may have the name
+	}
 	key := "schedule/" + plan.ID.String()
 	result, err := session.applySchedule(ctx, &plan, key)
 	switch {

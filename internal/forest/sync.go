@@ -1,6 +1,7 @@
 package forest
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -110,7 +111,7 @@ func (v *View) fillSyncPage(ctx context.Context, page *SyncPage, state *syncStat
 	return true, nil
 }
 
-var errForeignToken = fault.New(fault.BadRequest, "the sync token is not from this branch of this forest: start again without one")
+var errForeignToken = fault.New(fault.BadRequest, "the sync token is not from this branch of this forest, or its history has been pruned: start again without one")
 
 func (v *View) parseSyncToken(ctx context.Context, token string) (state syncState, err error) {
 	if token == "" {
@@ -139,7 +140,14 @@ func (v *View) parseSyncToken(ctx context.Context, token string) (state syncStat
 
 // checkSyncState makes sure that a token names only revisions of the view's own history.
 func (v *View) checkSyncState(ctx context.Context, state syncState) error {
+	f, err := v.floor(ctx)
+	if err != nil {
+		return err
+	}
 	for _, r := range []*Revision{state.from, state.to} {
+		if kept, err := f.keeps(ctx, v.Snapshot.Loader, r); !kept {
+			return cmp.Or(err, error(errForeignToken))
+		}
 		if ok, err := v.revision.descendsFrom(ctx, v.Snapshot.Loader, r); err != nil {
 			return err
 		} else if !ok || state.from.Seq > state.to.Seq || state.mixed > v.revision.Seq {

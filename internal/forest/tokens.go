@@ -53,7 +53,14 @@ func (s *Session) CreateToken(ctx context.Context, r TokenRequest) (*auth.Token,
 	case !r.Expires.IsZero() && !r.Expires.After(token.Created):
 		return nil, "", fault.At(fault.New(fault.Invalid, "the token would have expired already"), "expires")
 	}
-	err := s.changeCatalog(ctx, func(ctx context.Context, c *commit) error { return tokens.set(ctx, c, token.ID, token) })
+	err := s.changeCatalog(ctx, func(ctx context.Context, c *commit) error {
+		if r.Forest != "" {
+			if err := (&Info{ID: token.Forest, Name: token.ForestName}).stillListed(ctx, c.stored()); err != nil {
+				return err
+			}
+		}
+		return tokens.set(ctx, c, token.ID, token)
+	})
 	if err != nil {
 		return nil, "", err
 	}

@@ -8,7 +8,6 @@ import (
 
 	"treecms/internal/auth"
 	"treecms/internal/contenttype"
-	"treecms/internal/fault"
 	"treecms/internal/tree"
 	"treecms/store"
 	"treecms/store/loader"
@@ -80,17 +79,9 @@ func (s *Session) locate(ctx context.Context, info *Info, at At) (*Revision, err
 		}
 		return s.revision(ctx, s.service.editorHead(info.ID, at.Editor))
 	case !at.Revision.IsZero() && s.role(info) >= auth.Preview:
-		return findRevision(ctx, s.service.loader(info.ID), at.Revision)
+		return s.findRevision(ctx, info, at.Revision)
 	case !at.Time.IsZero():
-		h := s.service.head(info.ID, draftHead)
-		revision, err := s.revision(ctx, h)
-		if err == nil {
-			revision, err = revision.rewind(ctx, h.loader, func(_ uint64, t time.Time) bool { return t.After(at.Time) })
-		}
-		if err == nil && revision.Seq == 0 {
-			return nil, fault.New(fault.NotFound, "the forest has no revision as early as %s", at.Time.Format(time.RFC3339))
-		}
-		return revision, err
+		return s.draftAt(ctx, info, at.Time)
 	}
 	revision, err := s.revision(ctx, s.service.head(info.ID, at.Branch.head()))
 	if err == nil && !at.Revision.IsZero() && at.Revision != revision.ID {

@@ -39,7 +39,7 @@ func (s *Session) Watch(ctx context.Context, forest string, branch Branch, after
 	case s.role(info) < auth.Preview:
 		w.last--
 	default:
-		if start, err = start.ancestor(ctx, h.loader, after); err != nil {
+		if start, err = s.service.ancestor(ctx, h.loader, start, after); err != nil {
 			return nil, fault.At(err, "after")
 		}
 		w.last = start.Seq
@@ -105,6 +105,11 @@ func (w *Watch) advance(ctx context.Context, session *Session, known *news) (*Vi
 		return nil, err
 	}
 	if view.previews() && view.Seq() > w.last+1 {
+		if f, err := view.floor(ctx); err != nil {
+			return nil, err
+		} else if w.last+1 < f.first(w.head.name) {
+			return nil, fault.New(fault.NotFound, "the revisions that the subscriber has yet to get have been pruned")
+		}
 		next, err := known.atSeq(ctx, w.head.loader, w.last+1)
 		if err != nil {
 			return nil, err

@@ -56,7 +56,7 @@ func (s *Session) CreateWebhook(ctx context.Context, forest, url string) (*Webho
 		return nil, "", err
 	}
 	entry := &webhookEntry{ID: uuid.New(), Forest: info.ID, ForestName: info.Name, URL: url, Key: webhook.NewKey(), Start: published.Seq}
-	err = s.changeCatalog(ctx, func(ctx context.Context, c *commit) error {
+	err = s.changeForest(ctx, info, func(ctx context.Context, c *commit) error {
 		if err := webhooks.haveRoom(ctx, c.stored(), info.ID, MaxWebhooks, "webhooks"); err != nil {
 			return err
 		}

@@ -30,9 +30,11 @@ type progress struct {
 
 const progresses = table[progress]("progress")
 
-func (s *Service) progressHead(e *webhookEntry) *head {
-	return s.head(e.Forest, "webhook/"+e.ID.String())
-}
+const webhookPrefix = "webhook/"
+
+func (e *webhookEntry) head() string { return webhookPrefix + e.ID.String() }
+
+func (s *Service) progressHead(e *webhookEntry) *head { return s.head(e.Forest, e.head()) }
 
 func (e *webhookEntry) progress(ctx context.Context, r records) (*progress, error) {
 	p, err := progresses.get(ctx, r, "")

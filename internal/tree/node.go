@@ -184,15 +184,36 @@ func (n *Node) CountChildren(ctx context.Context, r ordmap.Range) (int, error) {
 	return children.Count(ctx, r)
 }
 
+// ChildrenAt returns up to limit children, from the one that has index siblings before it.
+func (n *Node) ChildrenAt(ctx context.Context, index, limit int) ([]*Node, error) {
+	children, err := n.ChildMap(ctx)
+	if err != nil || limit == 0 {
+		return nil, err
+	}
+	key, ok, err := children.KeyAt(ctx, index)
+	if !ok {
+		return nil, err
+	}
+	return n.Children(ctx, ordmap.Range{From: key, Limit: limit})
+}
+
+// Index returns how many siblings come before the node. A tree's siblings are the other trees.
+func (n *Node) Index(ctx context.Context) (int, error) {
+	return n.parent.CountChildren(ctx, ordmap.Range{To: n.key})
+}
+
 // Version returns any stored version of a node of this forest, without a place, or nil if there is none.
 func (s *Snapshot) Version(ctx context.Context, id ID) (*Node, error) {
 	rec, err := loadRecord(ctx, s.Loader, id)
+	if err == nil {
+		_, err = rec.content(ctx, s.Loader) // a prune may have taken it first
+	}
 	if id.UUID == RootUUID || errors.Is(err, loader.ErrMissing) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	node := &Node{link: link{ID: id, size: rec.size, height: len(rec.heights)}, snapshot: s}
+	node := &Node{link: link{ID: id, size: rec.size, height: len(rec.heights)}, snapshot: Open(s.Loader.Lenient(), s.Roots)}
 	node.loaded.Store(rec)
 	return node, nil
 }

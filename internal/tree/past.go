@@ -3,6 +3,7 @@ package tree
 import (
 	"context"
 	"encoding/binary"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"treecms/internal/codec"
 	"treecms/internal/ordmap"
 	"treecms/store"
+	"treecms/store/loader"
 )
 
 // The Past map has three kinds of key.
@@ -131,8 +133,12 @@ func (s *Snapshot) grave(ctx context.Context, id uuid.UUID) (grave, error) {
 	if !ok {
 		return grave{}, err
 	}
+	return parseGrave(value), nil
+}
+
+func parseGrave(value string) grave {
 	r := codec.Read(value)
-	return grave{readPlace(&r), r.Hash(), Stamp{r.Text(), r.Time()}}, nil
+	return grave{readPlace(&r), r.Hash(), Stamp{r.Text(), r.Time()}}
 }
 
 // unbury forgets that a node was removed, if it was, and returns its last version, so that its history goes on.
@@ -148,6 +154,9 @@ func (f *finisher) unbury(ctx context.Context, d *draft) (*Node, error) {
 		return nil, err
 	}
 	children, err := last.Children(ctx, ordmap.Range{})
+	if errors.Is(err, loader.ErrMissing) { // they have been pruned
+		return last, nil
+	}
 	for _, child := range children {
 		if back := f.drafts[child.UUID]; back != nil && back.under(f.root) {
 			continue
