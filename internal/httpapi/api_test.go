@@ -166,7 +166,7 @@ func TestRequestsAreLoggedOnlyForDebuggingAndWithoutSecrets(t *testing.T) {
 func TestThePlaygroundOpensOnExamplesAsText(t *testing.T) {
 	s := newServer(t, httpapi.Options{Examples: []httpapi.Example{{Query: "query Menu # </script><b>"}}})
 	page := s.send(http.MethodGet, "/playground", "").Body.String()
-	tabs, render := strings.Index(page, `defaultTabs: [{"query":"query Menu`), strings.Index(page, "ReactDOM.render")
+	tabs, render := strings.Index(page, `"tabs":[{"query":"query Menu`), strings.Index(page, "ReactDOM.render")
 	if tabs < strings.Index(page, "graphiql.min.js") || render < tabs || strings.Contains(page, "<b>") {
 		t.Error(page)
 	}

@@ -78,10 +78,15 @@ func (c *responseCache) get(ctx context.Context, q question, payload []byte, ses
 
 // put keeps a copy of a reply, if it may be used again.
 func (c *responseCache) put(q question, payload []byte, session *forest.Session, reply gqlserver.Reply) {
-	if c == nil || !reply.Reusable || len(reply.Body)+len(payload) > c.largest {
+	c.keep(q, payload, session, &response{Reply: reply})
+}
+
+// keep is put for any response.
+func (c *responseCache) keep(q question, payload []byte, session *forest.Session, p *response) {
+	if c == nil || !p.Reusable || len(p.Body)+len(payload) > c.largest {
 		return
 	}
 	a := &cachedAnswer{question: q, payload: bytes.Clone(payload), reads: session.Reads()}
-	a.Reply, a.Body = reply, bytes.Clone(reply.Body)
+	a.Reply, a.Body, a.headers = p.Reply, bytes.Clone(p.Body), p.headers
 	c.answers.Set(c.key(q, payload), a)
 }

@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"bytes"
+	_ "embed"
 	"errors"
 	"html/template"
 	"net/http"
@@ -9,6 +10,8 @@ import (
 	"slices"
 
 	"github.com/99designs/gqlgen/graphql/playground"
+
+	"treecms/internal/tree"
 )
 
 // Example is a tab of the playground. The operation's name is the tab's title.
@@ -17,47 +20,20 @@ type Example struct {
 	Variables string `json:"variables,omitempty"` // JSON text
 }
 
-// gqlgen's page has no option for GraphiQL's defaultTabs, so this script goes before the one that renders
-// GraphiQL and supplies the property. Tabs that a visitor has saved take precedence over it.
-var tabsScript = template.Must(template.New("tabs").Parse(`<script>
-      if (window.GraphiQL) {
-        const Explorer = GraphiQL;
-        window.GraphiQL = Object.assign((props) => React.createElement(Explorer, { ...props, defaultTabs: {{.}} }), Explorer);
-      }
-    </script>
-    `))
-
-// chooser is a bar above GraphiQL. It suggests the forests that the token in GraphiQL's headers, or else anyone, may read.
-var chooser = template.Must(template.New("chooser").Parse(`<style>
-      #schema { height: 40px; box-sizing: border-box; display: flex; gap: 12px; align-items: center; padding: 0 16px; font: 14px system-ui, sans-serif; }
-      #schema code { margin-left: auto; }
-      #graphiql { height: calc(100vh - 40px); }
-    </style>
-    <form id="schema">
-      <label>Typed schema of <input name="forest" list="forests" value="{{.Forest}}" placeholder="a forest" autocomplete="off"></label>
-      <label>at <input name="at" list="views" value="{{.At}}" placeholder="published" autocomplete="off"></label>
-      <datalist id="forests"></datalist>
-      <datalist id="views"><option>published</option><option>draft</option></datalist>
-      <button>Open</button>
-      {{if .Forest}}<a href="/playground">Fixed schema</a>{{end}}
-      <code>{{.Endpoint}}</code>
-    </form>
-    <script>
-      async function suggestForests() {
-        let saved;
-        try { saved = JSON.parse(localStorage.getItem({{.Storage}} + 'graphiql:headers')); } catch { /* they are being typed */ }
-        const headers = { ...saved, 'Content-Type': 'application/json' };
-        const reply = await fetch('/graphql', { method: 'POST', headers, body: '{"query": "{ forests { name } }"}' });
-        const forests = (await reply.json()).data?.forests ?? [];
-        document.getElementById('forests').replaceChildren(...forests.map(({ name }) => new Option(name)));
-      }
-      suggestForests();
-      document.querySelector('[name=forest]').addEventListener('focus', suggestForests);
-    </script>
-    `))
+var (
+	//go:embed playground.js
+	playgroundScript string
+	//go:embed playground.html
+	playgroundSource string
+	playgroundParts  = template.Must(template.New("playground").Parse(playgroundSource))
+)
 
 // choice is the schema that the playground's address asks for.
-type choice struct{ Forest, At, Endpoint, Storage string }
+type choice struct {
+	Forest, At, Endpoint string    `json:"-"`
+	Storage              string    `json:"storage"`
+	Tabs                 []Example `json:"tabs"`
+}
 
 func choiceOf(parameters url.Values) choice {
 	c := choice{Forest: parameters.Get("forest"), Endpoint: graphqlPath, Storage: "treecms:"}
@@ -73,45 +49,79 @@ func choiceOf(parameters url.Values) choice {
 	return c
 }
 
-var typedExamples = []Example{{Query: `# The book icon lists this forest's types. Each has a field for one node, and one for a list.
+const (
+	typedExample = `# The book icon lists this forest's types. Each has a field for one node, and one for a list.
 query Root {
   content(tree: "site", path: "/") {
     __typename
     _children { nodes { __typename _path } }
   }
 }
-`}}
+`
+	forestsExample = `# The forests that you may read. For more than the public ones, set the headers to
+# {"Authorization": "Bearer TOKEN"}.
+query Forests {
+  forests {
+    name
+    trees { name }
+  }
+}
+`
+	watchExample = `# Run this, and then publish something from another window.
+subscription Watch($forest: String!) {
+  revisions(forest: $forest) {
+    id
+    time
+  }
+}
+`
+)
 
-// playgroundPage serves gqlgen's GraphiQL page: on the fixed schema and the examples or, with ?forest=, on a typed schema.
-func playgroundPage(examples []Example) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Security-Policy", "frame-ancestors 'none'")
-		chosen, tabs := choiceOf(r.URL.Query()), examples
-		if chosen.Forest != "" {
-			tabs = typedExamples
+func (a *api) routePlayground(routes *http.ServeMux, examples []Example) {
+	routes.HandleFunc("GET /playground.js", fixedFile("text/javascript", playgroundScript, "no-cache"))
+	routes.HandleFunc("GET /playground", func(w http.ResponseWriter, r *http.Request) {
+		chosen := choiceOf(r.URL.Query())
+		if chosen.Tabs = []Example{{Query: typedExample}}; chosen.Forest == "" {
+			chosen.Tabs = slices.Concat(examples, []Example{{Query: forestsExample}, a.watchExample(r)})
 		}
-		held := &heldWriter{ResponseWriter: w}
-		playground.Handler("TreeCMS playground", chosen.Endpoint, playground.WithStoragePrefix(chosen.Storage))(held, r)
-		body, err := insert(held.body.Bytes(), `<div id="graphiql">`, chooser, chosen)
-		if err == nil && len(tabs) > 0 {
-			body, err = insert(body, "<script>", tabsScript, tabs)
-		}
-		if err != nil {
-			sendText(w, http.StatusInternalServerError, "the playground cannot be shown\n")
-			return
-		}
-		sendBody(w, http.StatusOK, body)
+		servePlayground(w, r, chosen)
 	})
 }
 
-// insert renders a template before the last of some tag in a page.
-func insert(page []byte, tag string, addition *template.Template, data any) ([]byte, error) {
-	at := bytes.LastIndex(page, []byte(tag))
+func (a *api) watchExample(r *http.Request) Example {
+	name := "the name of a forest"
+	if _, forests, err := a.readableForests(r); err == nil && len(forests) > 0 {
+		name = forests[0].Name
+	}
+	return Example{Query: watchExample, Variables: `{"forest": ` + tree.Quote(name) + `}`}
+}
+
+// servePlayground serves gqlgen's GraphiQL page, with a bar to choose the schema.
+func servePlayground(w http.ResponseWriter, r *http.Request, chosen choice) {
+	w.Header().Set("Content-Security-Policy", "frame-ancestors 'none'")
+	held := &heldWriter{ResponseWriter: w}
+	playground.Handler("TreeCMS playground", chosen.Endpoint, playground.WithStoragePrefix(chosen.Storage))(held, r)
+	// The body starts before the CDN's first script, so that a CDN which never answers cannot keep the page blank.
+	page := bytes.Replace(held.body.Bytes(), []byte("</head>\n  <body>"), nil, 1)
+	page = bytes.Replace(page, []byte("<html>"), []byte(`<html lang="en">`), 1)
+	page, err := insert(page, bytes.LastIndex(page, []byte("<script>")), "script", chosen)
+	if err == nil {
+		page, err = insert(page, bytes.Index(page, []byte("<script")), "top", chosen)
+	}
+	if err != nil {
+		sendText(w, http.StatusInternalServerError, "the playground cannot be shown\n")
+		return
+	}
+	sendBody(w, http.StatusOK, page)
+}
+
+// insert renders one of the playground's parts into a page.
+func insert(page []byte, at int, part string, chosen choice) ([]byte, error) {
 	if at < 0 {
-		return nil, errors.New("the page has no " + tag)
+		return nil, errors.New("the page has no place for " + part)
 	}
 	var rendered bytes.Buffer
-	err := addition.Execute(&rendered, data)
+	err := playgroundParts.ExecuteTemplate(&rendered, part, chosen)
 	return slices.Concat(page[:at], rendered.Bytes(), page[at:]), err
 }
 

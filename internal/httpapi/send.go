@@ -3,6 +3,7 @@ package httpapi
 import (
 	"crypto/sha256"
 	"encoding/base64"
+	"maps"
 	"net/http"
 	"strconv"
 	"strings"
@@ -29,9 +30,10 @@ func sendReply(w http.ResponseWriter, r *http.Request, reply gqlserver.Reply) {
 	(&response{Reply: reply}).send(w, r)
 }
 
-// response is a GraphQL reply, with the other forms of its body once they have been needed.
+// response is a GraphQL reply or a page, with the other forms of its body once they have been needed.
 type response struct {
 	gqlserver.Reply
+	headers http.Header // in place of a reply's own; shared
 	tag     atomic.Pointer[string]
 	gzipped atomic.Pointer[[]byte] // empty if compression does not pay
 }
@@ -51,6 +53,7 @@ func (p *response) send(w http.ResponseWriter, r *http.Request) {
 		header["Vary"] = varying
 		header["X-Content-Type-Options"] = noSniffing
 		header["Cache-Control"] = cacheControl(r, p.Reply)
+		maps.Copy(header, p.headers)
 		if p.Reusable {
 			tag := once(&p.tag, entityTag, p.Body)
 			header["Etag"] = []string{tag}

@@ -13,6 +13,7 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
+	extensionast "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/renderer"
 	"github.com/yuin/goldmark/text"
@@ -49,7 +50,7 @@ type PageRenderer struct {
 // NewPageRenderer returns a renderer that remembers at most cacheBytes of texts and their pages.
 func NewPageRenderer(cacheBytes uint64) *PageRenderer {
 	policy := newPolicy()
-	policy.AllowAttrs("id").OnElements("h1", "h2", "h3", "h4", "h5", "h6")
+	policy.AllowAttrs("id").OnElements("h1", "h2", "h3", "h4", "h5", "h6", "dt")
 	policy.AllowAttrs("class").Matching(regexp.MustCompile(`^(hl-[a-z]+|shortcode)$`)).OnElements("span")
 	return &PageRenderer{
 		markdown: newMarkdown(
@@ -112,26 +113,31 @@ func each[T ast.Node](root ast.Node, visit func(T)) {
 	})
 }
 
-// anchor gives each heading the ID that GitHub and Hugo would, unless it names its own.
+// anchor gives each heading and defined term the ID that GitHub and Hugo would, unless it names its own.
 func anchor(document ast.Node, source []byte) (headings []Heading) {
 	repeats := map[string]int{}
-	each(document, func(node *ast.Heading) {
+	identify := func(node ast.Node) (id, title string) {
 		var words []byte
 		each(node, func(t *ast.Text) { words = append(words, t.Value(source)...) })
-		heading := Heading{Level: node.Level, Text: html.UnescapeString(string(util.UnescapePunctuations(words)))}
+		title = html.UnescapeString(string(util.UnescapePunctuations(words)))
 		own, _ := node.AttributeString("id")
-		if id, ok := own.([]byte); ok {
-			heading.ID = string(id)
+		if written, ok := own.([]byte); ok {
+			id = string(written)
 		} else {
-			stem := slug(heading.Text)
-			for heading.ID = stem; repeats[heading.ID] > 0; repeats[stem]++ {
-				heading.ID = stem + "-" + strconv.Itoa(repeats[stem])
+			stem := slug(title)
+			for id = stem; repeats[id] > 0; repeats[stem]++ {
+				id = stem + "-" + strconv.Itoa(repeats[stem])
 			}
 		}
-		repeats[heading.ID]++
-		node.SetAttributeString("id", []byte(heading.ID))
-		headings = append(headings, heading)
+		repeats[id]++
+		node.SetAttributeString("id", []byte(id))
+		return id, title
+	}
+	each(document, func(node *ast.Heading) {
+		id, title := identify(node)
+		headings = append(headings, Heading{node.Level, id, title})
 	})
+	each(document, func(term *extensionast.DefinitionTerm) { identify(term) })
 	return headings
 }
 

@@ -17,7 +17,7 @@ func TestAPageHasWhatSiteGeneratorsAdd(t *testing.T) {
 		"```go {file=a}\nfunc a() // <b>\n```":          `<span class="hl-keyword">func</span> <span class="hl-name">a</span>() <span class="hl-comment">// &lt;b&gt;`,
 		"```unheard-of\n<b>\n```":                       "&lt;b&gt;\n</code>",
 		"> [!WARNING]\n> Hot":                           `<blockquote class="alert-warning"><p><strong>Warning</strong>`,
-		"term\n: meaning":                               "<dt>term</dt>",
+		"term\n: meaning":                               `<dt id="term">term</dt>`,
 		`{{< figure src="a b.png" alt="A" >}}`:          `<img src="a%20b.png" alt="A">`,
 		"{{< highlight go >}}\nvar\n{{< /highlight >}}": `<span class="hl-keyword">var</span>`,
 		"{{% note %}}\n*kept*\n{{% /note %}}":           "<p><em>kept</em></p>",

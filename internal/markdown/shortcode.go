@@ -117,7 +117,7 @@ func (s shortcode) markdown(paired, ownLine bool) string {
 	case paired && codeShortcodes[s.name]:
 		language, _, _ := strings.Cut(s.first("0", "lang"), "\n")
 		return fence + language
-	case s.closing:
+	case s.closing || s.name == "icon":
 		return ""
 	case (s.name == "figure" || s.name == "img" || s.name == "image") && s.first("src") != "":
 		return "![" + cmp.Or(literal(s.first("alt")), title) + "](" + address(s.first("src")) + ")" + wrap(" *", title, "*")

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 
+	"treecms/internal/contenttype"
 	"treecms/internal/markdown"
 	"treecms/internal/tree"
 	"treecms/store/loader"
@@ -56,8 +57,10 @@ func parseLink(from *tree.Node, address string) link {
 
 // find returns the first candidate that the tree has or, failing that, once had.
 func (l link) find(ctx context.Context, root *tree.Node) (*tree.Node, error) {
-	lookups := []func(context.Context, string) (*tree.Node, error){root.At, root.Redirect}
-	for _, lookup := range lookups {
+	former := func(ctx context.Context, path string) (*tree.Node, error) {
+		return contenttype.Redirect(ctx, root, path)
+	}
+	for _, lookup := range []func(context.Context, string) (*tree.Node, error){root.At, former} {
 		for _, candidate := range l.candidates {
 			if node, err := lookup(ctx, candidate); node != nil || err != nil {
 				return node, err
@@ -67,7 +70,7 @@ func (l link) find(ctx context.Context, root *tree.Node) (*tree.Node, error) {
 	return nil, nil
 }
 
-// linked returns a text's HTML, with its links leading to the nodes that they mean.
+// linked returns a text's HTML, with its links leading to the nodes that they mean. One that would lead nowhere is only its text.
 func (s *site) linked(from *tree.Node, text *markdown.Page) (template.HTML, error) {
 	if len(text.Links) == 0 {
 		return template.HTML(text.HTML), nil
@@ -92,14 +95,16 @@ func (s *site) linked(from *tree.Node, text *markdown.Page) (template.HTML, erro
 		if l.URL == nil {
 			continue
 		}
-		address := s.addressOf(root, l.candidates[0], s.view.Locale)
+		before, address := text.HTML[done:text.Links[i].Start], s.addressOf(root, l.candidates[0], s.view.Locale)
 		if i < len(pages) && pages[i] != nil {
 			address = pages[i].URL()
+		} else if start, isLink := strings.CutSuffix(before, `href="`); isLink && i < len(pages) && l.candidates[0] != "/"+sitemapName {
+			before = start + `data-missing="`
 		}
 		if address = withQuery(address, l.RawQuery); l.Fragment != "" {
 			address += "#" + l.EscapedFragment()
 		}
-		out.WriteString(text.HTML[done:text.Links[i].Start])
+		out.WriteString(before)
 		out.WriteString(template.HTMLEscapeString(address))
 		done = text.Links[i].End
 	}

@@ -101,6 +101,11 @@ func (p *Page) Title() string {
 	return cmp.Or(strings.TrimSpace(p.attribute("title")), name)
 }
 
+// LinkTitle returns the short title for navigation that Hugo's pages can have, or else the title.
+func (p *Page) LinkTitle() string {
+	return cmp.Or(p.attribute("linkTitle"), p.attribute("linktitle"), p.Title())
+}
+
 func (p *Page) Description() string { return p.attribute("description") }
 func (p *Page) Name() string        { return p.node.Name }
 func (p *Page) Path() string        { return p.node.Path() }

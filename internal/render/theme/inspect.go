@@ -12,7 +12,7 @@ import (
 
 // Names are all the fields that a template's data has, apart from the keys of attributes.
 var Names = strings.Fields(`Ancestors Attributes Body Children Content Current Depth Description Dir Fields Follow Forest HasHeading
-	Headings Home HTML ID Items Lang Level Locale Locales Name Navigation Next Page Parent Path Previous Preview Stylesheet
+	Headings Home HTML ID Items Lang Level LinkTitle Locale Locales Name Navigation Next Page Parent Path Previous Preview Stylesheet
 	Text Title Type Updated URL UUID Value Asset`)
 
 const (
