@@ -197,6 +197,12 @@ type Query {
 
   "The tokens that the caller manages. Needs the ADMIN role."
   tokens: [Token!]!
+
+  "The caller's own token. Null without one."
+  viewer: Token
+
+  "Renders a text as a ` + "`" + `Markdown` + "`" + ` field is with ` + "`" + `format: HTML` + "`" + `, for a preview. Needs the PREVIEW role."
+  markdown("GitHub Flavored Markdown, of at most 4 MiB." text: String!): String!
 }
 
 "A view of a forest."
@@ -233,6 +239,8 @@ type Forest {
   locale: String!
   "The content types of this view, as the GraphQL SDL that was given. Empty if there are none."
   contentTypes: String!
+  "The object types of ` + "`" + `contentTypes` + "`" + `, in their order there, for clients that make forms."
+  types: [ContentType!]!
   "The revision that this view reads."
   revision: Revision!
   "All the forest's trees."
@@ -243,6 +251,17 @@ type Forest {
   node("The node's UUID." uuid: UUID!): Node
   "An uploaded file, or null. Without the PREVIEW role, only one that published content uses is found."
   asset("The asset's ID." id: ID!): Asset
+  "Several nodes, in the order asked for, with null for one that is not there."
+  nodes("At most 10,000." uuids: [UUID!]!): [Node]!
+  "Finds nodes for a person who is typing. It has no index, and reads at most 20,000 nodes."
+  search(
+    "Words that are all in the node's name or its ` + "`" + `title` + "`" + ` or ` + "`" + `name` + "`" + ` attribute, in any letter case; or a UUID; or a path, such as ` + "`" + `/blog/he` + "`" + ` or ` + "`" + `site:/blog/` + "`" + `, whose last part is searched for among the children of the rest."
+    text: String!
+    "The only types to find. The default is all."
+    types: [String!]
+    "The most nodes to find, up to 100."
+    first: Int = 20
+  ): SearchResult!
   "A stored version of a node, or null. Without the PREVIEW role, only the version now published is found."
   nodeVersion("The UUID and version." nodeID: NodeID!): NodeVersion
   "The last version of a node committed to the draft branch, even if the node has been removed. Needs the PREVIEW role."
@@ -258,6 +277,17 @@ type Forest {
   diff(
     "The view that ` + "`" + `Change.before` + "`" + ` reads. Any but the published branch needs the PREVIEW role."
     from: At!
+    "The page's size, at most 10,000."
+    first: Int = 100
+    "The ` + "`" + `endCursor` + "`" + ` of the page before."
+    after: String
+  ): ChangeConnection!
+  "What readers would see change if ` + "`" + `publish` + "`" + ` were given this view's revision. It writes nothing, and fails with the user error that ` + "`" + `publish` + "`" + ` would give. Needs the PREVIEW role."
+  publishPreview(
+    "As in ` + "`" + `publish` + "`" + `."
+    nodes: [NodeRef!]
+    "As in ` + "`" + `publish` + "`" + `."
+    subtree: Boolean = false
     "The page's size, at most 10,000."
     first: Int = 100
     "The ` + "`" + `endCursor` + "`" + ` of the page before."
@@ -283,6 +313,86 @@ type Forest {
   schedules: [Schedule!]!
   "The addresses that are told of each publish. Needs the ADMIN role."
   webhooks: [Webhook!]!
+}
+
+"What a search found."
+type SearchResult {
+  "The matches, with a path's own node first."
+  nodes: [Node!]!
+  "False if the search gave up before it had read every node or found enough."
+  complete: Boolean!
+}
+
+"An object type of a forest's content types."
+type ContentType {
+  "The type's name."
+  name: String!
+  "Its description in the SDL."
+  description: String
+  "Whether its values live inside a field, and are not nodes."
+  embedded: Boolean!
+  "The types that a node's children may have. Null for any."
+  children: [String!]
+  "Its fields, in their order."
+  fields: [ContentField!]!
+}
+
+"A field of a content type."
+type ContentField {
+  "The attribute's name."
+  name: String!
+  "Its description in the SDL."
+  description: String
+  "Why it should no longer be used, or null."
+  deprecated: String
+  "What the value is or, in a list, each item."
+  kind: FieldKind!
+  "The object types that a REFERENCE or EMBEDDED value can have. Otherwise empty."
+  targets: [String!]!
+  "The values of an ENUM. Otherwise empty."
+  values: [String!]!
+  "Whether it holds a list."
+  list: Boolean!
+  "Whether a node needs it to be published."
+  required: Boolean!
+  "Whether it has a value for each locale."
+  localized: Boolean!
+  "The least number, length of text or length of list, as ` + "`" + `@check` + "`" + ` spells it."
+  min: String
+  "The greatest, likewise."
+  max: String
+  "The regular expression, in Go's syntax, that text must match."
+  pattern: String
+}
+
+"A kind of field, and how its values are written in attributes."
+enum FieldKind {
+  "A string."
+  STRING
+  "A string of Markdown."
+  MARKDOWN
+  "A whole number of 32 bits."
+  INT
+  "A whole number of 64 bits, in a string."
+  LONG
+  "A number."
+  FLOAT
+  "True or false."
+  BOOLEAN
+  "A string such as ` + "`" + `2026-03-01` + "`" + `."
+  DATE
+  "A string such as ` + "`" + `2026-03-01T09:30:00+01:00` + "`" + `."
+  DATETIME
+  "Any value."
+  JSON
+  "An asset's ID."
+  ASSET
+  "One of the field's ` + "`" + `values` + "`" + `."
+  ENUM
+  "A node's UUID."
+  REFERENCE
+  "An object with its type's name in ` + "`" + `_type` + "`" + `."
+  EMBEDDED
 }
 
 "A named hierarchy of nodes."
@@ -342,6 +452,12 @@ type Node {
     "End before this cursor."
     before: String
   ): NodeConnection!
+  "How many children it has."
+  childCount: Int!
+  "How many siblings come before it."
+  index: Int!
+  "The children from an index on, for a list that can be scrolled to any row. It costs the same for any index."
+  childrenAt("The first one's ` + "`" + `index` + "`" + `." index: Int!, "How many, at most 10,000." first: Int = 100): [Node!]!
   "The nodes below this one as a flat list in document order: each node, then what is below it."
   descendants(
     "How many levels to go down: 1 gives the children. The default is all."
@@ -876,6 +992,9 @@ type Mutation {
     expires: DateTime
   ): TokenPayload!
 
+  "Exchanges the code of a sign-in link, once, for a token that lasts 30 days. Needs no token."
+  signIn("What follows ` + "`" + `#signin=` + "`" + ` in the link that a store's first start prints." code: String!): TokenPayload!
+
   "Ends a token at once, on every server. Needs the ADMIN role."
   revokeToken("The token's ID." id: ID!): TokenPayload!
 }
@@ -1081,11 +1200,11 @@ type ForestPayload {
   userErrors: [UserError!]!
 }
 
-"The result of ` + "`" + `createToken` + "`" + ` or ` + "`" + `revokeToken` + "`" + `."
+"The result of ` + "`" + `createToken` + "`" + `, ` + "`" + `signIn` + "`" + ` or ` + "`" + `revokeToken` + "`" + `."
 type TokenPayload {
   "The token's ID."
   id: ID
-  "What to send as ` + "`" + `Authorization: Bearer` + "`" + `. Only ` + "`" + `createToken` + "`" + ` gives it."
+  "What to send as ` + "`" + `Authorization: Bearer` + "`" + `. Null from ` + "`" + `revokeToken` + "`" + `."
   secret: String
   "Empty on success."
   userErrors: [UserError!]!
@@ -1248,6 +1367,52 @@ func (ec *executionContext) childFields_Conflict(ctx context.Context, field grap
 	return nil, fmt.Errorf("no field named %q was found under type Conflict", field.Name)
 }
 
+func (ec *executionContext) childFields_ContentField(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_ContentField_name(ctx, field)
+	case "description":
+		return ec.fieldContext_ContentField_description(ctx, field)
+	case "deprecated":
+		return ec.fieldContext_ContentField_deprecated(ctx, field)
+	case "kind":
+		return ec.fieldContext_ContentField_kind(ctx, field)
+	case "targets":
+		return ec.fieldContext_ContentField_targets(ctx, field)
+	case "values":
+		return ec.fieldContext_ContentField_values(ctx, field)
+	case "list":
+		return ec.fieldContext_ContentField_list(ctx, field)
+	case "required":
+		return ec.fieldContext_ContentField_required(ctx, field)
+	case "localized":
+		return ec.fieldContext_ContentField_localized(ctx, field)
+	case "min":
+		return ec.fieldContext_ContentField_min(ctx, field)
+	case "max":
+		return ec.fieldContext_ContentField_max(ctx, field)
+	case "pattern":
+		return ec.fieldContext_ContentField_pattern(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ContentField", field.Name)
+}
+
+func (ec *executionContext) childFields_ContentType(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_ContentType_name(ctx, field)
+	case "description":
+		return ec.fieldContext_ContentType_description(ctx, field)
+	case "embedded":
+		return ec.fieldContext_ContentType_embedded(ctx, field)
+	case "children":
+		return ec.fieldContext_ContentType_children(ctx, field)
+	case "fields":
+		return ec.fieldContext_ContentType_fields(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ContentType", field.Name)
+}
+
 func (ec *executionContext) childFields_Deletion(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "nodeID":
@@ -1350,6 +1515,8 @@ func (ec *executionContext) childFields_Forest(ctx context.Context, field graphq
 		return ec.fieldContext_Forest_locale(ctx, field)
 	case "contentTypes":
 		return ec.fieldContext_Forest_contentTypes(ctx, field)
+	case "types":
+		return ec.fieldContext_Forest_types(ctx, field)
 	case "revision":
 		return ec.fieldContext_Forest_revision(ctx, field)
 	case "trees":
@@ -1360,6 +1527,10 @@ func (ec *executionContext) childFields_Forest(ctx context.Context, field graphq
 		return ec.fieldContext_Forest_node(ctx, field)
 	case "asset":
 		return ec.fieldContext_Forest_asset(ctx, field)
+	case "nodes":
+		return ec.fieldContext_Forest_nodes(ctx, field)
+	case "search":
+		return ec.fieldContext_Forest_search(ctx, field)
 	case "nodeVersion":
 		return ec.fieldContext_Forest_nodeVersion(ctx, field)
 	case "latest":
@@ -1368,6 +1539,8 @@ func (ec *executionContext) childFields_Forest(ctx context.Context, field graphq
 		return ec.fieldContext_Forest_history(ctx, field)
 	case "diff":
 		return ec.fieldContext_Forest_diff(ctx, field)
+	case "publishPreview":
+		return ec.fieldContext_Forest_publishPreview(ctx, field)
 	case "deleted":
 		return ec.fieldContext_Forest_deleted(ctx, field)
 	case "sync":
@@ -1456,6 +1629,12 @@ func (ec *executionContext) childFields_Node(ctx context.Context, field graphql.
 		return ec.fieldContext_Node_ancestors(ctx, field)
 	case "children":
 		return ec.fieldContext_Node_children(ctx, field)
+	case "childCount":
+		return ec.fieldContext_Node_childCount(ctx, field)
+	case "index":
+		return ec.fieldContext_Node_index(ctx, field)
+	case "childrenAt":
+		return ec.fieldContext_Node_childrenAt(ctx, field)
 	case "descendants":
 		return ec.fieldContext_Node_descendants(ctx, field)
 	case "referrers":
@@ -1608,6 +1787,16 @@ func (ec *executionContext) childFields_SchedulePayload(ctx context.Context, fie
 		return ec.fieldContext_SchedulePayload_userErrors(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type SchedulePayload", field.Name)
+}
+
+func (ec *executionContext) childFields_SearchResult(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "nodes":
+		return ec.fieldContext_SearchResult_nodes(ctx, field)
+	case "complete":
+		return ec.fieldContext_SearchResult_complete(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type SearchResult", field.Name)
 }
 
 func (ec *executionContext) childFields_SyncPage(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {

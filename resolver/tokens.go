@@ -14,11 +14,26 @@ func (query) Tokens(ctx context.Context) ([]model.Token, error) {
 	stored, err := sessionOf(ctx).Tokens(ctx)
 	tokens := make([]model.Token, len(stored))
 	for i, token := range stored {
-		tokens[i] = model.Token{
-			ID: token.ID, Name: token.Name, Role: model.Role(token.Role.String()), Forest: model.OrNull(token.ForestName), Expires: timeOrNull(token.Expires),
-		}
+		tokens[i] = tokenOf(token)
 	}
 	return tokens, err
+}
+
+func (query) Viewer(ctx context.Context) (*model.Token, error) {
+	if token := sessionOf(ctx).Token(); token != nil {
+		return new(tokenOf(token)), nil
+	}
+	return nil, nil
+}
+
+func tokenOf(token *auth.Token) model.Token {
+	return model.Token{
+		ID: token.ID, Name: token.Name, Role: model.Role(token.Role.String()), Forest: model.OrNull(token.ForestName), Expires: timeOrNull(token.Expires),
+	}
+}
+
+func (mutation) SignIn(ctx context.Context, code string) (*model.TokenPayload, error) {
+	return tokenMade(sessionOf(ctx).SignIn(ctx, code))
 }
 
 func (mutation) CreateToken(ctx context.Context, name string, role model.Role, forestName *string, expires *time.Time) (*model.TokenPayload, error) {
@@ -33,7 +48,10 @@ func (mutation) CreateToken(ctx context.Context, name string, role model.Role, f
 	case expires != nil && request.Expires.IsZero():
 		return tokenRefused(fault.At(fault.New(fault.Invalid, "the time is in the past; leave it out for no expiry"), "expires"))
 	}
-	token, secret, err := sessionOf(ctx).CreateToken(ctx, request)
+	return tokenMade(sessionOf(ctx).CreateToken(ctx, request))
+}
+
+func tokenMade(token *auth.Token, secret string, err error) (*model.TokenPayload, error) {
 	if err != nil {
 		return tokenRefused(err)
 	}

@@ -211,6 +211,14 @@ type SchedulePayload struct {
 	UserErrors []UserError `json:"userErrors"`
 }
 
+// What a search found.
+type SearchResult struct {
+	// The matches, with a path's own node first.
+	Nodes []Node `json:"nodes"`
+	// False if the search gave up before it had read every node or found enough.
+	Complete bool `json:"complete"`
+}
+
 // A credential. Its secret is shown once, by `createToken`, and only a hash of it is kept.
 type Token struct {
 	// Names the token in `revokeToken`.
@@ -225,11 +233,11 @@ type Token struct {
 	Expires *time.Time `json:"expires,omitempty"`
 }
 
-// The result of `createToken` or `revokeToken`.
+// The result of `createToken`, `signIn` or `revokeToken`.
 type TokenPayload struct {
 	// The token's ID.
 	ID *string `json:"id,omitempty"`
-	// What to send as `Authorization: Bearer`. Only `createToken` gives it.
+	// What to send as `Authorization: Bearer`. Null from `revokeToken`.
 	Secret *string `json:"secret,omitempty"`
 	// Empty on success.
 	UserErrors []UserError `json:"userErrors"`

@@ -106,6 +106,16 @@ var routes = []route{
 	{inForest(Published, `asset(id: "$ASSET") { ...File }`), ""},
 	{inForest(Published, "schedules { ...Plan }"), "author-name"},
 	{inForest(Published, "webhooks { ...Hook }"), "hook-address"},
+	{`{ viewer { id role forest expires } }`, ""},
+	{`{ markdown(text: "*text*") }`, ""},
+	{inForest(Draft, `types { name description embedded children
+		fields { name description deprecated kind targets values list required localized min max pattern } }`), ""},
+	{inForest(Published, `nodes(uuids: ["$PAGE", "$NEW", "$WITHDRAWN"]) { ...Near }`), "live-text"},
+	{inForest(Published, `search(text: "") { complete nodes { ...Near } }`), "live-text"},
+	{inForest(Published, `search(text: "$NEW") { nodes { ...Near } }`), ""},
+	{atPath("/", "index childCount childrenAt(index: 0) { ...Own }"), "live-text"},
+	{inForest(Published, "publishPreview { ...Diff }"), ""},
+	{inForest(Draft, "publishPreview { ...Diff }"), "draft-text"},
 	{`{ tokens { id name role forest expires } }`, "author-name"},
 }
 
@@ -283,7 +293,7 @@ func TestEveryFieldOfTheSchemaHasARowOfRights(t *testing.T) {
 	tried := map[string]bool{}
 	var events core.Events
 	events.OnField(func(_ *core.Walker, field *ast.Field) { tried[field.ObjectDefinition.Name+"."+field.Name] = true })
-	var queries []string
+	queries := []string{fmt.Sprintf(signInMutation, "code")} // it needs a code and no role, and has a test of its own
 	for _, r := range slices.Concat(routes, streams) {
 		queries = append(queries, r.query)
 	}

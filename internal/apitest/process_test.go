@@ -36,7 +36,7 @@ func TestMain(m *testing.M) {
 
 type process struct {
 	*exec.Cmd
-	url, printedToken string
+	url, printedToken, printedLink string
 }
 
 func spawn(t *testing.T, store string, flags ...string) process {
@@ -56,6 +56,8 @@ func spawn(t *testing.T, store string, flags ...string) process {
 		label, value, _ := strings.Cut(lines.Text(), ": ")
 		if strings.HasPrefix(label, "Admin token") {
 			p.printedToken = value
+		} else if strings.HasPrefix(label, "Sign in") {
+			p.printedLink = value
 		} else if label == "Playground" {
 			p.url = strings.TrimSuffix(value, "/playground")
 			return p

@@ -1,0 +1,47 @@
+package resolver
+
+import (
+	"context"
+	"sync"
+
+	"treecms/graph/model"
+	"treecms/internal/auth"
+	"treecms/internal/fault"
+	"treecms/internal/forest"
+	"treecms/internal/markdown"
+	"treecms/internal/paging"
+	"treecms/internal/tree"
+)
+
+// previews has no cache, since a text that is being typed does not come again.
+var previews = sync.OnceValue(func() *markdown.Renderer { return markdown.New(0) })
+
+func (query) Markdown(ctx context.Context, text string) (string, error) {
+	session := sessionOf(ctx)
+	if token := session.Token(); token == nil || token.Role < auth.Preview {
+		return "", token.Refusal(auth.Preview)
+	} else if len(text) > tree.MaxContent {
+		return "", fault.New(fault.LimitExceeded, "the text has %d bytes; the limit is %d", len(text), tree.MaxContent)
+	}
+	// The text counts as a share of the request's nodes, so that aliases cannot have it rendered without end.
+	if err := session.Spend(1 + len(text)/(2*tree.MaxContent/forest.MaxNodes)); err != nil {
+		return "", err
+	}
+	return previews().HTML(text), nil
+}
+
+func (forestFields) PublishPreview(ctx context.Context, f *model.Forest, nodes []model.NodeRef, subtree *bool, first *int, after *string) (*model.ChangeConnection, error) {
+	request, err := publishRequest(f.View.Name, nodes, subtree, nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	// A rehearsal costs what a publish does, so one request may hold only a few.
+	if err := f.View.Session().Spend(forest.MaxEdits); err != nil {
+		return nil, err
+	}
+	now, then, err := f.View.Rehearse(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	return readChanges(ctx, paging.Cursors{Field: "publishPreview", Owner: f.View.ID}, model.NewForest(ctx, now), model.NewForest(ctx, then), first, after)
+}
