@@ -1,8 +1,8 @@
 package telemetry
 
 import (
-	"maps"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -19,15 +19,12 @@ type requestMeter struct {
 	next      http.Handler
 	totals    *prometheus.CounterVec
 	durations *prometheus.HistogramVec
-	known     atomic.Pointer[map[answered]requestSeries] // copied on write
-}
-
-type answered struct {
-	route  string
-	status int
+	known     atomic.Pointer[[]*requestSeries] // copied on write; so few that a search beats a map
 }
 
 type requestSeries struct {
+	route    string
+	status   int
 	total    prometheus.Counter
 	duration prometheus.Observer
 }
@@ -39,7 +36,7 @@ func (m *Metrics) Requests(next http.Handler) http.Handler {
 		totals:    m.counters("http_requests_total", "Requests answered.", "route", "status"),
 		durations: m.durations("http_request_duration_seconds", "Time to answer a request, streams apart.", "route"),
 	}
-	meter.known.Store(&map[answered]requestSeries{})
+	meter.known.Store(new([]*requestSeries))
 	return meter
 }
 
@@ -49,7 +46,7 @@ func (m *requestMeter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	out.ResponseWriter, out.status = w, http.StatusOK
 	m.next.ServeHTTP(out, r)
 
-	series := m.series(answered{routeOf(r.Pattern), out.status})
+	series := m.series(routeOf(r.Pattern), out.status)
 	series.total.Inc()
 	if !out.streamed() {
 		series.duration.Observe((time.Since(epoch) - start).Seconds())
@@ -60,15 +57,15 @@ func (m *requestMeter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (m *requestMeter) series(key answered) requestSeries {
+func (m *requestMeter) series(route string, status int) *requestSeries {
 	known := m.known.Load()
-	series, ok := (*known)[key]
-	if !ok {
-		series = requestSeries{m.totals.WithLabelValues(key.route, strconv.Itoa(key.status)), m.durations.WithLabelValues(key.route)}
-		more := maps.Clone(*known)
-		more[key] = series
-		m.known.CompareAndSwap(known, &more)
+	for _, series := range *known {
+		if series.status == status && series.route == route {
+			return series
+		}
 	}
+	series := &requestSeries{route, status, m.totals.WithLabelValues(route, strconv.Itoa(status)), m.durations.WithLabelValues(route)}
+	m.known.CompareAndSwap(known, new(append(slices.Clip(*known), series)))
 	return series
 }
 
