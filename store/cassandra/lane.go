@@ -15,6 +15,8 @@ const (
 	// patience is how long a call may go without an answer. A ring that has lost its quorum lets
 	// queries hang for many times longer.
 	patience = 2 * time.Second
+	// glance is how often a slow call's watchdog wakes, and so notices whether this process is running at all.
+	glance = 250 * time.Millisecond
 	// callWidth is the most queries that one call has queued or in flight.
 	callWidth = 64
 	// slotBytes is how much of a write one slot of a lane stands for, and slotTime the further patience
@@ -63,13 +65,19 @@ func (c *call) run(caller context.Context) error {
 	c.started = time.Now()
 	c.extend(0)
 	var watchdog *time.Timer
-	watchdog = time.AfterFunc(patience, func() {
+	alarm := c.started.Add(glance)
+	watchdog = time.AfterFunc(glance, func() {
 		c.lane.mu.Lock()
 		defer c.lane.mu.Unlock()
+		if late := time.Since(alarm); late > glance/2 {
+			c.due = c.due.Add(late) // it was this process that stalled, and the answer may be waiting to be read
+		}
 		if c.inFlight == 0 {
 			c.extend(0)
 		}
 		if left := time.Until(c.due); left > 0 && ctx.Err() == nil {
+			left = min(left, glance)
+			alarm = time.Now().Add(left)
 			watchdog.Reset(left)
 		} else {
 			fail(errStalled)

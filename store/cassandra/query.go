@@ -10,10 +10,14 @@ import (
 
 const (
 	attempts = 4
-	// firstTry is how long the first replica has before another is asked.
-	firstTry   = 500 * time.Millisecond
+	// hedgeAfter is how long a node may be silent before another is asked too.
+	hedgeAfter = 500 * time.Millisecond
 	retryPause = 20 * time.Millisecond
 )
+
+// hedge takes the first answer of up to three nodes. Giving up on a silent node instead would, on a busy ring,
+// often trade one that is about to answer for one that hangs.
+var hedge = &gocql.SimpleSpeculativeExecution{NumAttempts: 2, TimeoutDelay: hedgeAfter}
 
 // A statement is CQL, which the driver prepares, and its values. Those of the partition key come
 // between before and after.
@@ -36,16 +40,15 @@ func (s *Store) bind(ctx context.Context, st statement) *gocql.Query {
 // there is one, into dest.
 func (s *Store) repeatable(ctx context.Context, st statement, dest ...any) error {
 	for attempt := 1; ; attempt++ {
-		tryCtx, cancel := ctx, func() {}
-		if attempt == 1 && s.router.hasChoice() {
-			tryCtx, cancel = context.WithTimeout(ctx, firstTry)
+		query := s.bind(ctx, st)
+		if s.router.hasChoice() {
+			query.Idempotent(true).SetSpeculativeExecutionPolicy(hedge)
 		}
-		rows := s.bind(tryCtx, st).Iter()
+		rows := query.Iter()
 		if len(dest) > 0 {
 			rows.Scan(dest...)
 		}
 		err := rows.Close()
-		cancel()
 		if err == nil || rejected(err) || errors.Is(err, gocql.ErrSessionClosed) {
 			return err
 		}

@@ -2,6 +2,7 @@ package cassandra
 
 import (
 	"encoding/binary"
+	"slices"
 	"sync"
 	"time"
 
@@ -49,12 +50,31 @@ func (r *router) RemoveHost(host *gocql.HostInfo) {
 	r.HostSelectionPolicy.RemoveHost(host)
 }
 
+// Pick offers the nodes in order, and then once more, since the driver fails a hedged query that runs out of them.
 func (r *router) Pick(query gocql.ExecutableQuery) gocql.NextHost {
+	next := r.order(query)
+	var last gocql.SelectedHost
+	var offered time.Time
+	again := true
+	return func() gocql.SelectedHost {
+		if last != nil && time.Since(offered) > hedgeAfter/2 {
+			r.blame(last.Info()) // the driver has come back because that node is silent
+		}
+		if last, offered = next(), time.Now(); last == nil && again {
+			next, again = r.order(query), false
+			last = next()
+		}
+		return last
+	}
+}
+
+// order yields each node once. Suspects come last, and the one that failed most lately last of all.
+func (r *router) order(query gocql.ExecutableQuery) gocql.NextHost {
 	next := r.HostSelectionPolicy.Pick(query)
 	var suspects []gocql.SelectedHost
 	return func() gocql.SelectedHost {
 		for host := next(); host != nil; host = next() {
-			if !r.suspects(host.Info()) {
+			if time.Since(r.lastFailure(host)) >= suspicion {
 				return host
 			}
 			suspects = append(suspects, host)
@@ -62,20 +82,20 @@ func (r *router) Pick(query gocql.ExecutableQuery) gocql.NextHost {
 		if len(suspects) == 0 {
 			return nil
 		}
+		slices.SortStableFunc(suspects, func(a, b gocql.SelectedHost) int { return r.lastFailure(a).Compare(r.lastFailure(b)) })
 		host := suspects[0]
 		suspects = suspects[1:]
 		return host
 	}
 }
 
-func (r *router) suspects(host *gocql.HostInfo) bool {
-	if host == nil {
-		return false
+func (r *router) lastFailure(host gocql.SelectedHost) time.Time {
+	if host.Info() == nil {
+		return time.Time{}
 	}
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	at, failed := r.failedAt[host.HostID()]
-	return failed && time.Since(at) < suspicion
+	return r.failedAt[host.Info().HostID()]
 }
 
 // blame records that a node, if any was reached, failed a query.

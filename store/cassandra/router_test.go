@@ -10,16 +10,42 @@ import (
 	"github.com/gocql/gocql"
 )
 
+func routerOfThree() (r *router, hosts []*gocql.HostInfo) {
+	r = newRouter("")
+	r.HostSelectionPolicy = gocql.RoundRobinHostPolicy() // the token-aware policy needs a session
+	for i, id := range []string{"a", "b", "c"} {
+		host := new(gocql.HostInfo).SetConnectAddress(net.IPv4(127, 0, 0, byte(1+i)))
+		host.SetHostID(id)
+		r.AddHost(host)
+		hosts = append(hosts, host)
+	}
+	return r, hosts
+}
+
+func TestAmongSuspectsTheNodeThatWasSilentLastIsAskedLast(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, _ := routerOfThree()
+		var silent []string
+		for next := r.Pick(nil); len(silent) < 4; time.Sleep(hedgeAfter) {
+			silent = append(silent, next().Info().HostID())
+		}
+		for range 3 {
+			var got []string
+			next := r.Pick(nil)
+			for host := next(); host != nil; host = next() {
+				got = append(got, host.Info().HostID())
+			}
+			if want := slices.Repeat(silent[:3], 2); !slices.Equal(got, want) {
+				t.Errorf("the nodes come as %v, want %v", got, want)
+			}
+		}
+	})
+}
+
 func TestANodeThatFailedIsAskedLastForAWhile(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := newRouter("")
-		r.HostSelectionPolicy = gocql.RoundRobinHostPolicy() // the token-aware policy needs a session
-		var failed *gocql.HostInfo
-		for i, id := range []string{"a", "b", "c"} {
-			failed = new(gocql.HostInfo).SetConnectAddress(net.IPv4(127, 0, 0, byte(1+i)))
-			failed.SetHostID(id)
-			r.AddHost(failed)
-		}
+		r, hosts := routerOfThree()
+		failed := hosts[2]
 		// places returns where the failed node comes in each of three queries' turns.
 		places := func() (all []int) {
 			for range 3 {
