@@ -100,6 +100,10 @@ func (s *site) counts(ctx context.Context) error {
 		if err := s.restart(n); err != nil {
 			return err
 		}
+		// With equal branches, the published reads also warm the draft.
+		if err := mutate(s.servers[0], "", `publish(forest: "f")`, nil); err != nil {
+			return err
+		}
 		fmt.Fprintf(table, "\nservers: %d\trequests\tall\tget\tput\tswap\tget node_id\tput node_id\tcatalogue\tpublished\tdraft\n", n)
 		for _, step := range s.steps(ctx) {
 			used, requests, divisor, err := s.measure(step)

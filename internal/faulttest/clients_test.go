@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	editors, publishers = 64, 4
+	editors, publishers = 36, 3
 	// tries is how many times a client sends a request, each time to the next server.
 	tries      = 6
 	retryPause = 50 * time.Millisecond

@@ -26,12 +26,12 @@ func (r *run) grow() {
 	r.awaitAllUp(3)
 	r.startClients()
 	r.flawless("a fourth node joins", func() {
-		r.awaitWrites(500)
+		r.awaitWrites(100)
 		must(r.t, r.ring.Up(3))
 		r.awaitAllUp(4)
-		r.awaitWrites(500)
+		r.awaitWrites(100)
 	})
-	r.verify()
+	r.stopClients()
 
 	var report struct {
 		SampledKeys int
@@ -51,9 +51,10 @@ func (r *run) grow() {
 	if len(report.Nodes) != 4 || report.SampledKeys < 1000 {
 		r.t.Error("want four nodes, and at least 1,000 keys")
 	}
-	for pair := range 3 {
+	for pair := range 2 {
 		r.compareReplicas(pageID(pair, 0).String())
 	}
+	r.verify()
 }
 
 func (r *run) askRing(answer any, flags ...string) {

@@ -125,8 +125,8 @@ type connection[T any] struct {
 }
 
 // historyOf reads all pages of the history of a forest or, inside a selection such as "node(…)", of a node.
-func historyOf[T any](t *testing.T, server *rig.Server, branch, node, fields string) (oldestFirst []T) {
-	selection := `history(first: 1000, after: $after) { nodes { ` + fields + ` } pageInfo { hasNextPage endCursor } }`
+func historyOf[T any](server *rig.Server, branch, node, fields string) (oldestFirst []T, err error) {
+	selection := `history(first: 250, after: $after) { nodes { ` + fields + ` } pageInfo { hasNextPage endCursor } }`
 	if node != "" {
 		selection = node + " { " + selection + " }"
 	}
@@ -135,7 +135,10 @@ func historyOf[T any](t *testing.T, server *rig.Server, branch, node, fields str
 			History *connection[T]
 			Node    struct{ History *connection[T] }
 		}
-		must(t, server.Ask(rig.AdminToken, `query($after: String) { forest(name: "f", at: {branch: `+branch+`}) { `+selection+` } }`, vars{"after": after}, &answer))
+		query := `query($after: String) { forest(name: "f", at: {branch: ` + branch + `}) { ` + selection + ` } }`
+		if err := server.Ask(rig.AdminToken, query, vars{"after": after}, &answer); err != nil {
+			return nil, err
+		}
 		page := answer.History
 		if node != "" {
 			page = answer.Node.History
@@ -143,7 +146,7 @@ func historyOf[T any](t *testing.T, server *rig.Server, branch, node, fields str
 		oldestFirst, after = append(oldestFirst, page.Nodes...), &page.PageInfo.EndCursor
 		if !page.PageInfo.HasNextPage {
 			slices.Reverse(oldestFirst)
-			return oldestFirst
+			return oldestFirst, nil
 		}
 	}
 }
@@ -151,21 +154,26 @@ func historyOf[T any](t *testing.T, server *rig.Server, branch, node, fields str
 // readBack fills in what the store holds, from the revisions that createSite returned on.
 func readBack(t *testing.T, server *rig.Server, h *History, draft, published string) {
 	from := func(branch, first string) []Commit {
-		all := historyOf[Commit](t, server, branch, "", "id message")
+		all, err := historyOf[Commit](server, branch, "", "id message")
+		must(t, err)
 		start := slices.IndexFunc(all, func(c Commit) bool { return c.ID == first })
 		if start < 0 {
 			t.Fatalf("the %s branch has lost the revision of its set-up", branch)
 		}
 		return all[start:]
 	}
-	h.Commits, h.Versions = from("DRAFT", draft)[1:], make([][2][]Page, pairs)
-
+	h.Versions = make([][2][]Page, pairs)
+	var reading errgroup.Group
+	reading.SetLimit(2 * pairs)
 	var everyPage strings.Builder
 	for pair := range pairs {
 		for side := range 2 {
 			id := pageID(pair, side)
 			node := fmt.Sprintf("node(uuid: %q)", id)
-			h.Versions[pair][side] = historyOf[Page](t, server, "DRAFT", node, pageFields)
+			reading.Go(func() (err error) {
+				h.Versions[pair][side], err = historyOf[Page](server, "DRAFT", node, pageFields)
+				return err
+			})
 			fmt.Fprintf(&everyPage, "p%d_%d: %s { %s } ", pair, side, node, pageFields)
 
 			var ids struct{ Node, Latest struct{ NodeID string } }
@@ -177,8 +185,6 @@ func readBack(t *testing.T, server *rig.Server, h *History, draft, published str
 	}
 	releases := from("PUBLISHED", published)
 	h.Releases = make([]Release, len(releases))
-	var reading errgroup.Group
-	reading.SetLimit(8)
 	for seq, commit := range releases {
 		reading.Go(func() error {
 			var pages map[string]Page
@@ -191,5 +197,6 @@ func readBack(t *testing.T, server *rig.Server, h *History, draft, published str
 			return err
 		})
 	}
+	h.Commits = from("DRAFT", draft)[1:]
 	must(t, reading.Wait())
 }

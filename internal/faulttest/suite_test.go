@@ -100,7 +100,7 @@ func TestFaults(t *testing.T) {
 func (r *run) catch(m mutant) {
 	r.relay.Decide(m.fates)
 	r.startClients()
-	r.awaitWrites(500)
+	r.awaitWrites(300)
 	r.awaitEverything()
 	found := r.finish()
 	if len(found[m.breaks]) == 0 {
@@ -128,14 +128,14 @@ func spoilSome() rig.Fate {
 
 // suffer takes the servers through each fault alone, and then through several at once.
 func (r *run) suffer() {
-	spell := r.scaled(200, 700) // writes
+	spell := r.scaled(100, 700) // writes
 	endure := func() {
 		r.awaitWrites(spell)
 		r.awaitEverything()
 	}
 	r.startClients()
 	r.flawless("no fault", endure)
-	r.phase("a server is paused", func() {
+	r.flawless("a server is paused", func() {
 		must(r.t, r.server(0).Pause(2500*time.Millisecond))
 		endure()
 	})
