@@ -313,6 +313,8 @@ type Forest {
   schedules: [Schedule!]!
   "The addresses that are told of each publish. Needs the ADMIN role."
   webhooks: [Webhook!]!
+  "The forest's own page templates in this view, by name. Needs the PREVIEW role."
+  templates: [Template!]!
 }
 
 "What a search found."
@@ -483,6 +485,8 @@ type Node {
   ): NodeVersionConnection!
   "How the node's own content and place compare between draft and published. Always PUBLISHED without the PREVIEW role."
   status: PublishStatus!
+  "The attribute ` + "`" + `body` + "`" + `, or else the type's Markdown fields, as safe HTML whose links lead to the site at /sites/."
+  html: String!
 }
 
 "How a node stands to the published branch."
@@ -927,6 +931,8 @@ type Mutation {
     subtree: Boolean = false
     "Whether to publish the draft's content types and locales even if the nodes fit the published ones. With no nodes, that is all that is published."
     contentTypes: Boolean = false
+    "Whether to publish the draft's templates with the nodes. Publishing everything always does."
+    templates: Boolean = false
     "The draft revision that was reviewed. The default is the newest."
     revision: ID
     "Any text unique to this write. Repeating the write with the same key applies it once."
@@ -973,6 +979,30 @@ type Mutation {
 
   "Cancels a schedule that has not started. Needs the PUBLISH role."
   cancelSchedule("The forest's name." forest: String!, "The schedule's ID." id: ID!): SchedulePayload!
+
+  "Sets or removes a page template. Needs the EDIT role."
+  setTemplate(
+    "The forest's name."
+    forest: String!
+    "The editor to change. The default is the draft branch."
+    editor: ID
+    "A content type's name, ` + "`" + `default` + "`" + ` for all other pages, or ` + "`" + `layout` + "`" + ` for the document around them."
+    name: String!
+    "A template of Go's html/template. Null removes it."
+    source: String
+  ): CommitPayload!
+
+  "Makes a link that shows one view as a site, to anyone, until it expires or the caller's token ends. Needs the PREVIEW role."
+  createPreviewLink(
+    "The forest's name."
+    forest: String!
+    "The editor to show. With neither this nor a revision, the link follows the draft branch."
+    editor: ID
+    "The revision to show."
+    revision: ID
+    "How long it lasts: at most 30 days."
+    seconds: Int! = 3600
+  ): PreviewLinkPayload!
 
   "Adds a webhook, which is told of every later change of the published branch. Needs the ADMIN role."
   createWebhook("The forest's name." forest: String!, "An http or https address." url: String!): WebhookPayload!
@@ -1188,6 +1218,30 @@ type WebhookPayload {
   webhook: Webhook
   "The key that its requests are signed with. Only ` + "`" + `createWebhook` + "`" + ` gives it."
   secret: String
+  "Empty on success."
+  userErrors: [UserError!]!
+}
+
+"A page template."
+type Template {
+  "A content type's name, ` + "`" + `default` + "`" + ` or ` + "`" + `layout` + "`" + `."
+  name: String!
+  "Its text."
+  source: String!
+}
+
+"A link to a rendered view."
+type PreviewLink {
+  "The address on this server, to be followed by a tree's name and a page's path."
+  path: String!
+  "When it stops working."
+  expires: DateTime!
+}
+
+"The result of ` + "`" + `createPreviewLink` + "`" + `."
+type PreviewLinkPayload {
+  "The new link."
+  link: PreviewLink
   "Empty on success."
   userErrors: [UserError!]!
 }
@@ -1551,6 +1605,8 @@ func (ec *executionContext) childFields_Forest(ctx context.Context, field graphq
 		return ec.fieldContext_Forest_schedules(ctx, field)
 	case "webhooks":
 		return ec.fieldContext_Forest_webhooks(ctx, field)
+	case "templates":
+		return ec.fieldContext_Forest_templates(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Forest", field.Name)
 }
@@ -1643,6 +1699,8 @@ func (ec *executionContext) childFields_Node(ctx context.Context, field graphql.
 		return ec.fieldContext_Node_history(ctx, field)
 	case "status":
 		return ec.fieldContext_Node_status(ctx, field)
+	case "html":
+		return ec.fieldContext_Node_html(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Node", field.Name)
 }
@@ -1719,6 +1777,26 @@ func (ec *executionContext) childFields_PageInfo(ctx context.Context, field grap
 		return ec.fieldContext_PageInfo_endCursor(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type PageInfo", field.Name)
+}
+
+func (ec *executionContext) childFields_PreviewLink(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "path":
+		return ec.fieldContext_PreviewLink_path(ctx, field)
+	case "expires":
+		return ec.fieldContext_PreviewLink_expires(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PreviewLink", field.Name)
+}
+
+func (ec *executionContext) childFields_PreviewLinkPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "link":
+		return ec.fieldContext_PreviewLinkPayload_link(ctx, field)
+	case "userErrors":
+		return ec.fieldContext_PreviewLinkPayload_userErrors(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PreviewLinkPayload", field.Name)
 }
 
 func (ec *executionContext) childFields_Revision(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -1811,6 +1889,16 @@ func (ec *executionContext) childFields_SyncPage(ctx context.Context, field grap
 		return ec.fieldContext_SyncPage_hasMore(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type SyncPage", field.Name)
+}
+
+func (ec *executionContext) childFields_Template(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_Template_name(ctx, field)
+	case "source":
+		return ec.fieldContext_Template_source(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Template", field.Name)
 }
 
 func (ec *executionContext) childFields_Token(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {

@@ -62,13 +62,13 @@ func (mutation) Revert(ctx context.Context, forestName, revision string, key *st
 	})
 }
 
-func (mutation) Publish(ctx context.Context, forestName string, nodes []model.NodeRef, subtree, contentTypes *bool, revision, key *string) (*model.CommitPayload, error) {
+func (mutation) Publish(ctx context.Context, forestName string, nodes []model.NodeRef, subtree, contentTypes, templates *bool, revision, key *string) (*model.CommitPayload, error) {
 	return commit(ctx, func(session *forest.Session) (*forest.Result, error) {
 		request, err := publishRequest(forestName, nodes, subtree, revision, key)
 		if err != nil {
 			return nil, err
 		}
-		request.ContentTypes = valueOf(contentTypes)
+		request.ContentTypes, request.Templates = valueOf(contentTypes), valueOf(templates)
 		return session.Publish(ctx, request)
 	})
 }

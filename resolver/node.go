@@ -5,9 +5,10 @@ import (
 
 	"treecms/graph/model"
 	"treecms/internal/forest"
+	"treecms/internal/render"
 )
 
-type nodeFields struct{}
+type nodeFields struct{ engine *render.Engine }
 
 type versionFields struct{}
 

@@ -12,11 +12,12 @@ import (
 	"treecms/graph"
 	"treecms/internal/forest"
 	"treecms/internal/gqlserver"
+	"treecms/internal/render"
 )
 
 // NewSchema returns the fixed schema. Run its operations in a context from WithSession.
 func NewSchema() graphql.ExecutableSchema {
-	config := graph.Config{Resolvers: root{}}
+	config := graph.Config{Resolvers: root{render.New()}}
 	config.Schema = gqlserver.WithoutDefer(graph.NewExecutableSchema(config).Schema())
 	return graph.NewExecutableSchema(config)
 }
@@ -30,14 +31,14 @@ func WithSession(ctx context.Context, session *forest.Session) context.Context {
 
 func sessionOf(ctx context.Context) *forest.Session { return ctx.Value(sessionKey{}).(*forest.Session) }
 
-type root struct{}
+type root struct{ engine *render.Engine }
 
 func (root) Query() graph.QueryResolver                 { return query{} }
 func (root) Mutation() graph.MutationResolver           { return mutation{} }
 func (root) Subscription() graph.SubscriptionResolver   { return subscription{} }
 func (root) Forest() graph.ForestResolver               { return forestFields{} }
 func (root) Tree() graph.TreeResolver                   { return treeFields{} }
-func (root) Node() graph.NodeResolver                   { return nodeFields{} }
+func (r root) Node() graph.NodeResolver                 { return nodeFields(r) }
 func (root) NodeVersion() graph.NodeVersionResolver     { return versionFields{} }
 func (root) Revision() graph.RevisionResolver           { return revisionFields{} }
 func (root) Editor() graph.EditorResolver               { return editorFields{} }

@@ -143,6 +143,22 @@ type NodeRef struct {
 	Path *string `json:"path,omitempty"`
 }
 
+// A link to a rendered view.
+type PreviewLink struct {
+	// The address on this server, to be followed by a tree's name and a page's path.
+	Path string `json:"path"`
+	// When it stops working.
+	Expires time.Time `json:"expires"`
+}
+
+// The result of `createPreviewLink`.
+type PreviewLinkPayload struct {
+	// The new link.
+	Link *PreviewLink `json:"link,omitempty"`
+	// Empty on success.
+	UserErrors []UserError `json:"userErrors"`
+}
+
 // Removes a node and everything below it from the draft. Earlier revisions keep them.
 type RemoveNode struct {
 	// The node to remove.
@@ -217,6 +233,14 @@ type SearchResult struct {
 	Nodes []Node `json:"nodes"`
 	// False if the search gave up before it had read every node or found enough.
 	Complete bool `json:"complete"`
+}
+
+// A page template.
+type Template struct {
+	// A content type's name, `default` or `layout`.
+	Name string `json:"name"`
+	// Its text.
+	Source string `json:"source"`
 }
 
 // A credential. Its secret is shown once, by `createToken`, and only a hash of it is kept.

@@ -24,7 +24,7 @@ type route struct {
 // Every route selects all of its result, so a new field that joins a fragment is tried by every way in.
 const fragments = `
 fragment Info on PageInfo { hasNextPage hasPreviousPage startCursor endCursor }
-fragment Own on Node { id uuid version nodeID number name path position type status attributes storedAttributes attribute(name: "title") }
+fragment Own on Node { id uuid version nodeID number name path position type status html attributes storedAttributes attribute(name: "title") }
 fragment Near on Node { ...Own tree { id name root { ...Own } } parent { ...Own } ancestors { ...Own }
 	children { totalCount nodes { ...Own } edges { cursor node { ...Own } } pageInfo { ...Info } }
 	descendants { totalCount nodes { ...Own } pageInfo { ...Info } } referrers { totalCount nodes { ...Own } } }
@@ -101,6 +101,8 @@ var routes = []route{
 	{inForest(Published, `diff(from: {revision: "$DRAFT_REVISION"}) { ...Diff }`), "draft-text"},
 	{inForest(Draft, "sync { nodes { ...Own } }"), "draft-text"},
 	{inForest(Draft, "contentTypes"), "draft-types"},
+	{inForest(Draft, "templates { name source }"), "draft-text"},
+	{inForest(Published, "templates { name source }"), ""},
 	{inForest(Draft, `node(uuid: "$PAGE") { referrers { nodes { ...Own } } }`), "new-text"},
 	{inForest(Published, `tree(name: "site") { redirect(path: "/draft-alias") { ...Near } }`), ""},
 	{inForest(Published, `asset(id: "$ASSET") { ...File }`), ""},
@@ -156,6 +158,7 @@ func newFixture(t *testing.T, s *Server, name string, public bool) fixture {
 	site.Publish()
 	site.Unpublish("/withdrawn-name").OK()
 	edit(Set("/page", title("draft")), Add("/new-name", title("new")))
+	setTemplate(site, nil, "default", name+"-draft-text").OK()
 	s.Admin.Do(fmt.Sprintf(`mutation { createTree(forest: %q, name: "draft-tree") { userErrors { code } } }`, name))
 	edit(Add("/page/new-child", title("new")), fmt.Sprintf(`{update: {node: %s, set: %s, locale: "de"}}`, Ref("/page"), title("draft")))
 	site.SetTypes(fmt.Sprintf(`"%s-draft-types" type Link { title: String @localized to: Link file: Asset }`, name), "").OK()
@@ -294,6 +297,7 @@ func TestEveryFieldOfTheSchemaHasARowOfRights(t *testing.T) {
 	var events core.Events
 	events.OnField(func(_ *core.Walker, field *ast.Field) { tried[field.ObjectDefinition.Name+"."+field.Name] = true })
 	queries := []string{fmt.Sprintf(signInMutation, "code")} // it needs a code and no role, and has a test of its own
+	queries = append(queries, previewMutation)               // it changes nothing, and has a test of its own too
 	for _, r := range slices.Concat(routes, streams) {
 		queries = append(queries, r.query)
 	}

@@ -26,6 +26,7 @@ var writes = []struct{ role, forest, query string }{
 	{"EDIT", "f", `mutation { edit(forest: "f", edits: [` + Add("/p$N", "{}") + `]) ` + commitDone + ` }`},
 	{"EDIT", "f", `mutation { edit(forest: "f", editor: "$EDITOR", edits: [` + Add("/p$N", "{}") + `]) ` + commitDone + ` }`},
 	{"EDIT", "f", `mutation { setContentTypes(forest: "f", sdl: "type T$N { a: Int }") ` + typesDone + ` }`},
+	{"EDIT", "f", `mutation { setTemplate(forest: "f", name: "default", source: "$N") ` + commitDone + ` }`},
 	{"ADMIN", "f", `mutation { setLocales(forest: "f", locales: ["en", "de-$N"]) ` + typesDone + ` }`},
 	{"EDIT", "f", `mutation { revert(forest: "f", revision: "$REVISION") ` + commitDone + ` }`},
 	{"EDIT", "f", `mutation { openEditor(forest: "f") ` + editorDone + ` }`},
