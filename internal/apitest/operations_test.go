@@ -124,11 +124,12 @@ func TestAMistakenTraceEndpointStopsTheStart(t *testing.T) {
 func TestAPageOfHugeNodesIsRefusedBeforeItIsLoaded(t *testing.T) {
 	t.Parallel()
 	s := Start(t, memory.New())
-	site, body := s.Admin.NewSite("large"), strings.Repeat("x", 4_000_000)
-	for i := range 80 {
-		s.Admin.Do(`mutation($name: String!, $attributes: JSON) {
-			edit(forest: "large", edits: {add: {parent: {path: "site:/"}, name: $name, attributes: $attributes}}) { userErrors { code } }
-		}`, Vars{"name": strconv.Itoa(i), "attributes": Vars{"body": body}})
+	site := s.Admin.NewSite("large")
+	s.Admin.Do(`mutation($attributes: JSON) {
+		edit(forest: "large", edits: {add: {parent: {path: "site:/"}, name: "first", attributes: $attributes}}) { userErrors { code } }
+	}`, Vars{"attributes": Vars{"body": strings.Repeat("x", 4_000_000)}})
+	for i := range 79 {
+		site.Edit(`{copy: {node: ` + Ref("/first") + `, parent: ` + Ref("/") + `, name: "` + strconv.Itoa(i) + `"}}`).OK()
 	}
 	children := func(first string) *Response {
 		return site.Send(`{forest(name: "large", at: {branch: DRAFT}) {tree(name: "site") {root {

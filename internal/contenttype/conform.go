@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"treecms/internal/fault"
 	"treecms/internal/tree"
 )
 
@@ -29,7 +30,31 @@ func (s *Schema) Conform(f tree.Fields) (tree.Fields, error) {
 	if t == nil {
 		return f, invalid("the content types have no node type %.100q", f.Type)
 	}
-	return t.conform(f)
+	f, err := t.conform(f)
+	if err != nil {
+		return f, err
+	}
+	return f, s.checkEntries(t, f)
+}
+
+// checkEntries refuses a node whose lists, in all their indexes and locales, would have too many entries.
+func (s *Schema) checkEntries(t *Type, f tree.Fields) error {
+	entries := 0
+	for _, x := range t.indexes {
+		if i := slices.IndexFunc(x.fields, func(f *Field) bool { return f.List }); i >= 0 {
+			longest := 0
+			for _, attr := range f.Attrs {
+				if attr.Name == x.fields[i].Name {
+					longest = max(longest, len(x.fields[i].Items(attr.Value)))
+				}
+			}
+			entries += longest * len(s.chains(x))
+		}
+	}
+	if entries > MaxEntries {
+		return fault.New(fault.LimitExceeded, "the node's lists would have %d index entries; the limit is %d", entries, MaxEntries)
+	}
+	return nil
 }
 
 // isMetadata reports whether an attribute belongs to tools, not to the type. Any node may have those.

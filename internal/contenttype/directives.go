@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/big"
 	"regexp"
+	"slices"
 	"strconv"
 
 	"github.com/vektah/gqlparser/v2/ast"
@@ -23,7 +24,7 @@ func (f *Field) readDirectives(t *Type, directives ast.DirectiveList) (why strin
 		return "is in an @embedded type, which is localized as a whole by the field that holds it, and has no indexes", nil
 	case indexed && !f.Comparable():
 		return "is of a kind that cannot be indexed or unique", nil
-	case has("index") && len(directives.ForName("index").Arguments) > 0:
+	case slices.ContainsFunc(directives.ForNames("index"), func(d *ast.Directive) bool { return len(d.Arguments) > 0 }):
 		return "has @index(by:), which goes on the type; on a field, write just @index", nil
 	case has("check"):
 		return f.readCheck(directives)

@@ -37,6 +37,8 @@ type Filter struct {
 	field    *Field
 	operands []string        // in stored form
 	keys     map[string]bool // of the operands
+	key      []byte          // of the only operand
+	text     string          // the same as text, if it is
 	parts    []*Filter
 }
 
@@ -82,7 +84,9 @@ func (f *Field) Test(operator string, operand any) (*Filter, error) {
 		if err != nil {
 			return nil, fault.New(fault.BadRequest, "%s: %s: %s", f.Name, operator, fault.From(err).Message)
 		}
-		filter.operands, filter.keys[string(f.Kind.key(nil, item))] = append(filter.operands, item), true
+		filter.key = f.Kind.key(nil, item)
+		filter.text, _ = tree.Unquote(item)
+		filter.operands, filter.keys[string(filter.key)] = append(filter.operands, item), true
 	}
 	return filter, nil
 }
@@ -112,26 +116,36 @@ func (f *Filter) size() int {
 	return size
 }
 
-func (f *Filter) matches(ctx context.Context, s *tree.Snapshot, node tree.State, chain []string) (bool, error) {
+// bytesPerNode is how many bytes of values a filter may test for what reading one node counts against the request.
+const bytesPerNode = 4096
+
+func (f *Filter) matches(ctx context.Context, q *Query, node tree.State) (bool, error) {
 	if f == nil {
 		return true, nil
 	}
 	if f.field == nil {
 		for _, part := range f.parts {
 			// And ends at the first false; Or and Not at the first true.
-			if ok, err := part.matches(ctx, s, node, chain); err != nil || ok == (f.op != And) {
+			if ok, err := part.matches(ctx, q, node); err != nil || ok == (f.op != And) {
 				return f.op == Or, err
 			}
 		}
 		return f.op != Or, nil
 	}
-	for _, item := range f.field.Items(f.field.Value(node, chain)) {
+	value := f.field.Value(node, q.Chain)
+	if q.tested += 32 + len(value); q.tested >= bytesPerNode {
+		if err := q.spend(q.tested / bytesPerNode); err != nil {
+			return false, err
+		}
+		q.tested %= bytesPerNode
+	}
+	for _, item := range f.field.Items(value) {
 		if !f.passes(item) {
 			continue
 		} else if f.field.Kind != Reference || f.field == parentField {
 			return true, nil
 		}
-		if n, err := f.field.Follow(ctx, s, item); n != nil || err != nil {
+		if n, err := f.field.Follow(ctx, q.Snapshot, item); n != nil || err != nil {
 			return true, err
 		}
 	}
@@ -139,7 +153,7 @@ func (f *Filter) matches(ctx context.Context, s *tree.Snapshot, node tree.State,
 }
 
 func (f *Filter) passes(item string) bool {
-	var own, other [64]byte
+	var own [64]byte
 	switch f.op {
 	case Exists:
 		return true
@@ -147,10 +161,9 @@ func (f *Filter) passes(item string) bool {
 		return f.keys[string(f.field.Kind.key(own[:0], item))]
 	case StartsWith, Contains:
 		text, _ := tree.Unquote(item)
-		part, _ := tree.Unquote(f.operands[0])
-		return f.op == Contains && strings.Contains(text, part) || strings.HasPrefix(text, part)
+		return f.op == Contains && strings.Contains(text, f.text) || strings.HasPrefix(text, f.text)
 	}
-	switch order := bytes.Compare(f.field.Kind.key(own[:0], item), f.field.Kind.key(other[:0], f.operands[0])); {
+	switch order := bytes.Compare(f.field.Kind.key(own[:0], item), f.key); {
 	case order < 0:
 		return f.op == Less || f.op == AtMost
 	case order > 0:

@@ -17,7 +17,7 @@ func quoteTime(t time.Time) string { return `"` + t.Format(time.RFC3339Nano) + `
 
 func conformDateTime(_ *Field, item string) (string, error) {
 	instant, err := parseDateTime(item)
-	if err != nil {
+	if _, offset := instant.Zone(); err != nil || max(offset, -offset) >= 24*60*60 {
 		return "", expected(`a date, a time and an offset, such as "2026-03-01T09:30:00Z"`, item)
 	}
 	return quoteTime(instant), nil

@@ -3,6 +3,7 @@ package contenttype
 import (
 	"encoding/binary"
 	"math"
+	"math/big"
 	"strconv"
 
 	"treecms/internal/tree"
@@ -29,4 +30,11 @@ func floatKey(out []byte, item string) []byte {
 		bits = ^math.Float64bits(n)
 	}
 	return binary.BigEndian.AppendUint64(out, bits)
+}
+
+// sameNumber reports whether two JSON numbers, which are both in a Float's range, are equal to the last digit.
+func sameNumber(a, b string) bool {
+	x, _, errA := big.ParseFloat(a, 10, 256, big.ToNearestEven)
+	y, _, errB := big.ParseFloat(b, 10, 256, big.ToNearestEven)
+	return errA == nil && errB == nil && x.Cmp(y) == 0
 }

@@ -2,6 +2,7 @@ package contenttype
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -35,6 +36,8 @@ type Query struct {
 	Chain []string // the reader's locales
 	// Spend is told how many nodes are about to be read, and can refuse with fault.LimitExceeded.
 	Spend func(nodes int) error
+
+	tested int // bytes that the filter has looked at, and that are not paid for yet
 }
 
 // Item is a node in a list.
@@ -53,10 +56,33 @@ type Window struct {
 // List returns a window of the list, with the nodes' content loaded. It waits for the store, even inside loader.Each.
 func (q *Query) List(ctx context.Context, w Window) ([]Item, error) {
 	ctx = loader.Blocking(ctx)
-	p, err := q.plan(ctx)
+	p, sure, err := q.plan(ctx)
 	if err != nil {
 		return nil, err
+	} else if sure == nil {
+		return q.window(ctx, p, w)
 	}
+	// An ordered scan may fill the window at once, or pass over most of the forest. It gets as long as the sure plan
+	// would take, and costs the request nothing if it fails.
+	trial, spent := *q, 0
+	trial.Spend = func(nodes int) error {
+		if spent += nodes; spent > min(sure.size+w.Limit, maxTrial) {
+			return errTrialOver
+		}
+		return nil
+	}
+	items, err := trial.window(ctx, p, w)
+	if errors.Is(err, errTrialOver) {
+		return q.window(ctx, sure, w)
+	} else if err != nil {
+		return nil, err
+	}
+	return items, q.spend(spent)
+}
+
+var errTrialOver = errors.New("the ordered scan is taking too long")
+
+func (q *Query) window(ctx context.Context, p *plan, w Window) ([]Item, error) {
 	var items []Item
 	for _, r := range p.ranges {
 		found := 0
@@ -71,15 +97,21 @@ func (q *Query) List(ctx context.Context, w Window) ([]Item, error) {
 		})
 		if err != nil {
 			return nil, err
+		} else if found == 0 || p.ordered && len(p.ranges) == 1 {
+			continue
 		}
-	}
-	if !p.ordered || len(p.ranges) > 1 {
 		slices.SortFunc(items, func(a, b Item) int { return strings.Compare(a.Key, b.Key) })
 		if items = slices.CompactFunc(items, func(a, b Item) bool { return a.Key == b.Key }); w.FromEnd {
 			slices.Reverse(items)
 		}
+		// Once the window is full, further ranges matter only where they beat its last item.
+		if items = items[:min(len(items), w.Limit)]; len(items) == w.Limit && w.FromEnd {
+			w.After = items[w.Limit-1].Key
+		} else if len(items) == w.Limit {
+			w.Before = items[w.Limit-1].Key
+		}
 	}
-	return items[:min(len(items), w.Limit)], nil
+	return items, nil
 }
 
 // Count returns the length of the whole list. If an index covers the filter, it reads no node.
@@ -97,6 +129,9 @@ func (q *Query) Count(ctx context.Context) (int, error) {
 	if i := slices.IndexFunc(plans, func(p *plan) bool { return p.exact }); i >= 0 {
 		return plans[i].size, nil
 	}
+	if count, ok, err := unordered.countByExclusion(ctx, plans[0].size); ok || err != nil {
+		return count, err
+	}
 	keys := map[string]bool{}
 	for _, r := range plans[0].ranges {
 		if err := unordered.scan(ctx, plans[0], r.Range, func(item Item) bool { keys[item.Key] = true; return true }); err != nil {
@@ -106,9 +141,39 @@ func (q *Query) Count(ctx context.Context) (int, error) {
 	return len(keys), nil
 }
 
+// countByExclusion counts a list in one tree as that in all trees less those in the others, if they have fewer
+// nodes than there are candidates.
+func (q *Query) countByExclusion(ctx context.Context, candidates int) (count int, ok bool, err error) {
+	if q.Tree == nil {
+		return 0, false, nil
+	}
+	roots, err := q.Snapshot.Root().Children(ctx, ordmap.Range{})
+	roots = slices.DeleteFunc(roots, func(root *tree.Node) bool { return root.UUID == q.Tree.UUID })
+	others := 0
+	for _, root := range roots {
+		others += root.Size()
+	}
+	if err != nil || others >= min(candidates, q.Tree.Size()) {
+		return 0, false, err
+	}
+	part := *q
+	part.Tree = nil
+	count, err = part.Count(ctx)
+	for i := 0; i < len(roots) && err == nil; i++ {
+		var there int
+		part.Tree = roots[i]
+		there, err = part.Count(ctx)
+		count -= there
+	}
+	return count, true, err
+}
+
 // scan calls visit with the nodes of one of a plan's ranges that belong to the list, until it returns false.
 func (q *Query) scan(ctx context.Context, p *plan, r ordmap.Range, visit func(Item) bool) error {
 	group := func(nodes []*tree.Node) (bool, error) {
+		if err := ctx.Err(); err != nil {
+			return false, err
+		}
 		items, err := loader.Map(ctx, nodes, q.item)
 		for _, item := range items {
 			if item.Node != nil && !visit(item) {
@@ -169,7 +234,7 @@ func (q *Query) item(ctx context.Context, n *tree.Node) (Item, error) {
 	if err != nil || state.Content.Type != q.Type.Name {
 		return Item{}, err
 	}
-	if ok, err := q.Where.matches(ctx, q.Snapshot, state, q.Chain); !ok || err != nil {
+	if ok, err := q.Where.matches(ctx, q, state); !ok || err != nil {
 		return Item{}, err
 	}
 	if q.Parent != nil && len(q.Order) == 0 {
@@ -217,13 +282,15 @@ func (q *Query) spend(nodes int) error {
 	}
 	var names []string
 	for _, name := range append(equal, rest...) {
-		if quoted := tree.Quote(name); !slices.Contains(names, quoted) {
-			names = append(names, quoted)
+		if !slices.Contains(names, name) {
+			names = append(names, name)
 		}
 	}
-	if len(names) == 0 {
+	if slices.ContainsFunc(q.Type.indexes, func(x *index) bool {
+		return slices.EqualFunc(x.fields, names, func(f *Field, name string) bool { return f.Name == name })
+	}) {
 		return err
 	}
-	advice := fmt.Sprintf("this list needs @index(by: [%s]) on %s", strings.Join(names, ", "), q.Type.Name)
+	advice := fmt.Sprintf(`this list needs @index(by: ["%s"]) on %s`, strings.Join(names, `", "`), q.Type.Name)
 	return fault.New(fault.LimitExceeded, "%s; %s", fault.From(err).Message, advice)
 }

@@ -31,14 +31,21 @@ type Loss struct {
 	Field, Locale, Reason string
 }
 
+func (u *Upkeep) lineage() Lineage {
+	if u.Via != nil {
+		return u.Via
+	}
+	return Lineage{u.From, u.To}
+}
+
 // eachAffected calls visit with each node of current that had, in before, a type that the change of schema touches.
 func (u *Upkeep) eachAffected(ctx context.Context, before, current *tree.Snapshot, visit func(*tree.Node, *tree.Content) error) error {
-	if len(u.From.Types) == 0 || !slices.Equal(u.From.Locales, u.To.Locales) {
+	if len(u.From.Types) == 0 || slices.ContainsFunc(u.lineage(), func(s *Schema) bool { return !slices.Equal(s.Locales, u.To.Locales) }) {
 		return current.Root().Walk(ctx, visit)
 	}
 	m, err := openIndex(ctx, before)
 	for _, t := range u.From.Types {
-		if err != nil || !t.IsNode() || (translation{from: u.From, to: u.To}).unchanged(t) {
+		if err != nil || !t.IsNode() || !slices.ContainsFunc(u.lineage().steps(), func(x translation) bool { return !x.unchanged(x.from.Type(t.Name)) }) {
 			continue
 		}
 		err = m.Scan(ctx, t.everyNode(), func(entries []ordmap.Entry) (bool, error) {
@@ -55,7 +62,12 @@ func (u *Upkeep) eachAffected(ctx context.Context, before, current *tree.Snapsho
 
 // migrate brings the nodes that the transaction did not write under the new schema, and checks them.
 func (u *Upkeep) migrate(ctx context.Context, before, current *tree.Snapshot, stamp tree.Stamp) (*tree.Snapshot, error) {
-	source, txn := current, current.Edit(stamp)
+	begin := func() *tree.Txn {
+		txn := current.Edit(stamp)
+		txn.Rules, txn.KeepStamps = u.To.ID, true
+		return txn
+	}
+	source, txn := current, begin()
 	finish := func() (err error) {
 		if current, err = txn.Finish(ctx, func(e tree.Effect) error { u.reindex(e); return nil }); err == nil {
 			current, err = u.index(ctx, current)
@@ -72,7 +84,7 @@ func (u *Upkeep) migrate(ctx context.Context, before, current *tree.Snapshot, st
 		if err := finish(); err != nil {
 			return err
 		}
-		if txn = current.Edit(stamp); u.Spill {
+		if txn = begin(); u.Spill {
 			return current.Loader.Flush(ctx)
 		}
 		return nil
@@ -95,24 +107,25 @@ func (u *Upkeep) migrateNode(ctx context.Context, txn *tree.Txn, n *tree.Node) e
 	if err != nil {
 		return err
 	}
-	x := translation{from: u.From, to: u.To, lose: func(field, locale, why string) bool {
+	lose := func(field, locale, why string) bool {
 		if u.Impact.Lost++; len(u.Impact.Losses) < MaxLosses {
 			ref := n.Ref()
 			ref.UUID = n.UUID
 			u.Impact.Losses = append(u.Impact.Losses, Loss{ref, field, locale, why})
 		}
 		return true
-	}}
-	x.fits = func(f *Field, item string) bool {
-		target, failed := n.Snapshot().Find(ctx, referenceOf(item))
-		var content *tree.Content
-		if target != nil {
-			content, failed = target.Content(ctx)
-		}
-		err = cmp.Or(err, failed)
-		return content == nil || f.Target.Member(content.Type) != nil || f.Target.Member(x.typeName(content.Type)) != nil
 	}
-	fields := x.node(state.Content.Fields)
+	fields := state.Content.Fields
+	for _, x := range u.lineage().steps() {
+		if x.lose = lose; x.to.Same(u.To) {
+			x.fits = func(f *Field, item string) bool {
+				ok, failed := u.fits(ctx, n.Snapshot(), f, item)
+				err = cmp.Or(err, failed)
+				return ok
+			}
+		}
+		fields = x.node(fields)
+	}
 	if err != nil {
 		return err
 	} else if fields.Equal(state.Content.Fields) {
@@ -122,6 +135,35 @@ func (u *Upkeep) migrateNode(ctx context.Context, txn *tree.Txn, n *tree.Node) e
 	u.Impact.Rewritten++
 	_, err = txn.Apply(ctx, tree.Update{Node: tree.Ref{UUID: n.UUID}, Type: &fields.Type, Set: fields.Attrs, Replace: true})
 	return err
+}
+
+// fits reports whether an asset exists, or whether a reference leads nowhere or to a node that the field will take.
+func (u *Upkeep) fits(ctx context.Context, s *tree.Snapshot, f *Field, item string) (bool, error) {
+	if f.Kind == Asset {
+		item, err := f.conformItem(item)
+		if err == nil {
+			err = f.checkLink(ctx, s, item)
+		}
+		if fault.Is(err, fault.Invalid) {
+			return false, nil
+		}
+		return true, err
+	}
+	target, err := s.Find(ctx, referenceOf(item))
+	if target == nil {
+		return true, err
+	}
+	content, err := target.Content(ctx)
+	if err != nil {
+		return true, err
+	}
+	name := content.Type
+	if !u.seen[target.UUID] {
+		for _, x := range u.lineage().steps() {
+			name = x.typeName(name)
+		}
+	}
+	return f.Target.Member(name) != nil, nil
 }
 
 // checkAffected tests the rules that only hold once every node is under the new schema.

@@ -13,7 +13,9 @@ const (
 	// maxRanges bounds the ranges of an index that "in" tests multiply into.
 	maxRanges = 1000
 	// smallPlan is the size up to which reading and sorting all candidates beats a longer ordered scan.
-	smallPlan = 1000
+	smallPlan = 100
+	// maxTrial is the most nodes that such a scan is given.
+	maxTrial = 50_000
 )
 
 // plan is a way to find a superset of a list's nodes. Every node that it finds is tested against the whole query,
@@ -35,22 +37,22 @@ type keyRange struct {
 	stem string
 }
 
-// plan chooses a plan.
-func (q *Query) plan(ctx context.Context) (*plan, error) {
+// plan chooses a plan. If its cost cannot be known beforehand, it also returns the cheapest of those whose cost can.
+func (q *Query) plan(ctx context.Context) (chosen, sure *plan, err error) {
 	plans, err := q.plans(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if i := slices.IndexFunc(plans, func(p *plan) bool { return p.ordered && p.covering }); i >= 0 {
-		return plans[i], nil
+		return plans[i], nil, nil
 	}
 	if err := q.estimate(ctx, plans); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if i := slices.IndexFunc(plans, func(p *plan) bool { return p.ordered }); i >= 0 && plans[0].size > smallPlan {
-		return plans[i], nil
+	if i := slices.IndexFunc(plans, func(p *plan) bool { return p.ordered }); i > 0 && plans[0].size > smallPlan {
+		return plans[i], plans[0], nil
 	}
-	return plans[0], nil
+	return plans[0], nil, nil
 }
 
 func (q *Query) plans(ctx context.Context) ([]*plan, error) {
@@ -80,7 +82,7 @@ func (q *Query) plans(ctx context.Context) ([]*plan, error) {
 
 // planFor uses equality tests on an index's first fields, and range tests on the next.
 func (q *Query) planFor(ctx context.Context, x *index, tests []*Filter) (*plan, error) {
-	p := &plan{index: x, exact: q.Under == nil && q.Tree == nil}
+	p := &plan{index: x, exact: true}
 	stems, rest, used := []string{x.prefix(q.Chain)}, x.fields, 0
 	for ; len(rest) > 0; rest, used = rest[1:], used+1 {
 		f := rest[0]
@@ -116,7 +118,7 @@ func (q *Query) planFor(ctx context.Context, x *index, tests []*Filter) (*plan, 
 		}
 		p.ranges = append(p.ranges, r)
 	}
-	p.covering = used == len(tests) && q.Under == nil
+	p.covering = used == len(tests) && q.Under == nil && q.Tree == nil
 	p.exact = p.exact && p.covering && !slices.ContainsFunc(rest, func(f *Field) bool { return f.List })
 	p.descending = len(q.Order) > 0 && q.Order[0].Descending
 	p.ordered = (q.Parent == nil || len(q.Order) > 0) &&

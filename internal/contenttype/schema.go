@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/cespare/xxhash/v2"
+
 	"treecms/internal/fault"
 	"treecms/internal/tree"
 )
@@ -22,10 +24,12 @@ const (
 
 // Schema is a forest's compiled settings. It never changes.
 type Schema struct {
+	ID      uint64 // see Identify
 	Locales Locales
 	SDL     string  // as it was given
 	Types   []*Type // in the order of the SDL. With none, a node's type is a free label.
 	byName  map[string]*Type
+	source  [2]string
 }
 
 // Class is the sort of thing that a Type is.
@@ -130,9 +134,15 @@ func (f *Field) Items(value string) []string {
 	}
 }
 
+// Identify returns a number that differs between settings that compile to different schemas.
+func Identify(settings tree.Fields) uint64 {
+	texts := source(settings)
+	return (xxhash.Sum64String(texts[0])*3 ^ xxhash.Sum64String(texts[1])) >> 8 // in every content, where this much takes eight bytes
+}
+
 // Compile reads the hidden root's fields.
 func Compile(settings tree.Fields) (*Schema, error) {
-	s := &Schema{Locales: Locales{"en"}}
+	s := &Schema{ID: Identify(settings), source: source(settings), Locales: Locales{"en"}}
 	if value := settings.Exact(LocalesSetting, ""); value != "" {
 		if err := json.Unmarshal([]byte(value), &s.Locales); err != nil {
 			return nil, fault.New(fault.Invalid, "the locales must be a list of strings")
@@ -151,6 +161,13 @@ func Compile(settings tree.Fields) (*Schema, error) {
 		return nil, err
 	}
 	return s, nil
+}
+
+// From reports whether the schema was compiled from these settings. An ID is too short to be sure of that.
+func (s *Schema) From(settings tree.Fields) bool { return s.source == source(settings) }
+
+func source(settings tree.Fields) [2]string {
+	return [2]string{settings.Exact(LocalesSetting, ""), settings.Exact(TypesSetting, "")}
 }
 
 // Same reports whether two schemas come from the same settings.

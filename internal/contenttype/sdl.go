@@ -17,6 +17,7 @@ const (
 	MaxSDL         = 256 << 10 // bytes
 	MaxIndexes     = 16        // on one type
 	MaxIndexFields = 8
+	MaxEntries     = 50_000 // that one node's lists make in indexes
 )
 
 // prelude is what the SDL may use without declaring it.
@@ -90,6 +91,9 @@ func (s *Schema) declare(d *ast.Definition) (err error) {
 		t.Values = append(t.Values, value)
 	}
 	t.renamedFrom, err = textArgument(d.Directives, "renamed", "from")
+	if t.renamedFrom != "" && slices.ContainsFunc(s.Types, func(other *Type) bool { return other != t && other.renamedFrom == t.renamedFrom }) {
+		return invalidAt(d.Position, "two types are @renamed from %s", t.renamedFrom)
+	}
 	return err
 }
 

@@ -14,7 +14,7 @@ type translation struct {
 	from, to *Schema
 	// lose is told of a value that has no place in the new schema, and says whether to drop it.
 	lose func(field, locale, why string) bool
-	// fits, if set, says whether a reference is still allowed in a field that takes fewer types than it did.
+	// fits, if set, says whether a reference or an asset is allowed in a field that took other things before.
 	fits func(f *Field, item string) bool
 }
 
@@ -27,35 +27,52 @@ func (s *Schema) Translate(from *Schema, f tree.Fields) tree.Fields {
 	return translation{from: from, to: s, lose: func(string, string, string) bool { return false }}.node(f)
 }
 
-// Revive returns the fields of an old version, whose schema is not known, for a node of today. If they do not fit
-// as they are, the renames that the SDL still declares are applied.
-func (s *Schema) Revive(f tree.Fields) tree.Fields {
-	if _, err := s.Conform(f); err == nil {
-		return f
+// Lineage is the schemas that a forest has had, from an earlier one to a later one, so that content can follow
+// changes that no one SDL still tells of.
+type Lineage []*Schema
+
+func (l Lineage) steps() []translation {
+	steps := make([]translation, len(l)-1)
+	for i := range steps {
+		steps[i] = translation{from: l[i], to: l[i+1]}
 	}
-	return s.Translate(&Schema{Locales: s.Locales}, f)
+	return steps
 }
 
-// Reinterprets reports whether content written under this schema could fit an older one and yet mean something
+// Revive returns the fields of an old version as a node would have them now. Values that have no place any more are left out.
+func (l Lineage) Revive(f tree.Fields) tree.Fields {
+	for _, x := range l.steps() {
+		x.lose = func(string, string, string) bool { return true }
+		f = x.node(f)
+	}
+	return f
+}
+
+// Reinterprets reports whether content written under the last schema could fit the first and yet mean something
 // else there, because a name or the default locale has changed hands.
-func (s *Schema) Reinterprets(old *Schema) bool {
+func (l Lineage) Reinterprets() bool {
+	// Over several steps, any name that is given up may be taken again.
+	return slices.ContainsFunc(l.steps(), func(x translation) bool { return x.to.reinterprets(x.from, len(l) > 2) })
+}
+
+func (s *Schema) reinterprets(old *Schema, anyRename bool) bool {
 	x := translation{from: old, to: s}
-	return foldLocale(s.Locales[0]) != foldLocale(old.Locales[0]) || reusesName(old.Types, s.Types, (*Type).names) ||
+	return foldLocale(s.Locales[0]) != foldLocale(old.Locales[0]) || reusesName(old.Types, s.Types, (*Type).names, anyRename) ||
 		slices.ContainsFunc(old.Types, func(was *Type) bool {
 			t := s.Type(x.typeName(was.Name))
-			return t != nil && (reusesName(was.Fields, t.Fields, (*Field).names) || reusesName(was.Values, t.Values, EnumValue.names))
+			return t != nil && (reusesName(was.Fields, t.Fields, (*Field).names, anyRename) || reusesName(was.Values, t.Values, EnumValue.names, anyRename))
 		})
 }
 
 // reusesName reports whether a rename takes a name that was another's, or frees one that another takes.
-func reusesName[T any](before, after []T, names func(T) (own, renamedFrom string)) bool {
+func reusesName[T any](before, after []T, names func(T) (own, renamedFrom string), anyRename bool) bool {
 	has := func(list []T, name string) bool {
 		return slices.ContainsFunc(list, func(item T) bool { own, _ := names(item); return own == name })
 	}
 	return slices.ContainsFunc(before, func(item T) bool {
 		name, _ := names(item)
 		next := successor(name, before, after, names)
-		return next != name && (has(before, next) || has(after, name))
+		return next != name && (anyRename || has(before, next) || has(after, name))
 	})
 }
 
@@ -69,6 +86,15 @@ func successor[T any](name string, before, after []T, names func(T) (own, rename
 		}
 		if from == name && !slices.ContainsFunc(before, done) {
 			return own
+		}
+	}
+	// Going back, as a revert does, undoes a rename.
+	named := func(list []T, name string) int {
+		return slices.IndexFunc(list, func(item T) bool { own, _ := names(item); return own == name })
+	}
+	if i := named(before, name); i >= 0 && named(after, name) < 0 {
+		if _, former := names(before[i]); named(after, former) >= 0 && named(before, former) < 0 {
+			return former
 		}
 	}
 	return name
@@ -105,12 +131,18 @@ func (x translation) locales(f tree.Fields) tree.Fields {
 	if slices.Equal(x.from.Locales, x.to.Locales) {
 		return f
 	}
-	var attrs []tree.Attr
+	var attrs, fallbacks []tree.Attr
+	t, demoted := x.from.NodeType(f.Type), x.to.Locales.index(x.from.Locales[0]) != 0
 	for _, attr := range f.Attrs {
 		locale := attr.Locale
-		// The old default's value stays the fallback, unless the new default has one of its own.
-		if i := x.from.Locales.index(x.to.Locales[0]); locale == "" && i > 0 && f.Exact(attr.Name, x.from.Locales[i]) != "" {
-			locale = x.from.Locales[0]
+		if locale == "" && demoted && !isMetadata(attr.Name) && (t == nil || t.Field(attr.Name) != nil && t.Field(attr.Name).Localized) {
+			// The old default's value goes to its own locale, and stays the fallback until the new default has one.
+			i := x.from.Locales.index(x.to.Locales[0])
+			if locale = x.from.Locales[0]; i < 0 || f.Exact(attr.Name, x.from.Locales[i]) == "" {
+				if fallbacks = append(fallbacks, attr); x.to.Locales.index(locale) < 0 {
+					continue
+				}
+			}
 		}
 		stored, err := x.to.Locales.Stored(locale)
 		if err != nil {
@@ -120,7 +152,7 @@ func (x translation) locales(f tree.Fields) tree.Fields {
 		}
 		attrs = append(attrs, tree.Attr{Name: attr.Name, Locale: stored, Value: attr.Value})
 	}
-	return tree.Fields{Type: f.Type}.With(attrs...)
+	return tree.Fields{Type: f.Type}.With(append(fallbacks, attrs...)...)
 }
 
 // object translates the fields of a node or an embedded object. old is nil if its type was only a label.
@@ -178,7 +210,16 @@ func (x translation) value(old, f *Field, attr tree.Attr, prefix string) (string
 	}
 	var kept []string
 	for _, item := range items {
-		if item = x.item(old, f, item, attr, prefix); item != "" {
+		if item = x.item(old, f, item, attr, prefix); item == "" {
+			continue
+		}
+		stored, err := f.conformItem(item)
+		if err == nil && f.Kind == Float && !sameNumber(item, stored) {
+			err = invalid("a Float cannot hold every digit of %.40s", item)
+		}
+		if err != nil && !f.List {
+			return "", err
+		} else if err == nil || !x.lose(prefix+attr.Name, attr.Locale, fault.From(err).Message) {
 			kept = append(kept, item)
 		}
 	}
@@ -206,6 +247,10 @@ func (x translation) item(old, f *Field, item string, attr tree.Attr, prefix str
 			} else if x.lose(prefix+attr.Name, attr.Locale, "the field no longer takes a "+was.Name) {
 				return ""
 			}
+		}
+	case f.Kind == Asset && old.Kind != Asset && x.fits != nil && !x.fits(f, item):
+		if x.lose(prefix+attr.Name, attr.Locale, "it is not an uploaded asset") {
+			return ""
 		}
 	case f.Kind == Reference && x.fits != nil && !x.widens(old, f) && !x.fits(f, item):
 		if x.lose(prefix+attr.Name, attr.Locale, "it refers to a node that is not a "+f.Target.memberNames()) {
@@ -251,9 +296,12 @@ func (t *Type) fingerprint(out *strings.Builder, done map[*Type]bool) {
 
 // unchanged reports whether nodes of one of the old schema's types need no attention.
 func (x translation) unchanged(old *Type) bool {
-	t := x.to.NodeType(x.typeName(old.Name))
-	if t == nil {
+	if old == nil {
 		return false
+	}
+	t := x.to.NodeType(x.typeName(old.Name))
+	if t == nil || slices.ContainsFunc(x.from.Types, func(other *Type) bool { return x.typeName(other.Name) != other.Name }) {
+		return false // with a type renamed, an equal fingerprint may mean other types
 	}
 	var before, after strings.Builder
 	old.fingerprint(&before, map[*Type]bool{})

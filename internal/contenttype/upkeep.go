@@ -18,6 +18,7 @@ import (
 // the content along if the schema changes.
 type Upkeep struct {
 	From, To *Schema // before and after the transaction
+	Via      Lineage // if known, the way from one to the other
 	// Published demands required fields.
 	Published bool
 	// Foreign content was written under another schema, and must fit To as it is.
@@ -157,7 +158,7 @@ func (u *Upkeep) checkContent(ctx context.Context, s *tree.Snapshot, e tree.Effe
 	if t == nil {
 		return nil
 	}
-	if err := u.To.checkUnique(ctx, s, t, e); err != nil || !u.Authored {
+	if err := u.To.checkUnique(ctx, s, t, e); err != nil || !u.Authored || e.Copied {
 		return err
 	}
 	type link struct {

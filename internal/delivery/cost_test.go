@@ -129,7 +129,7 @@ func TestAllContentTypesThatAreAcceptedCanBeServed(t *testing.T) {
 			t.Errorf("%s: %v", sdl, err)
 		}
 	}
-	common := "enum E { A } type B @embedded { id: Int } type P { and: Int, or: [E], not: B, e: E, l: [E], p: P, ps: [P] "
+	common := "enum E { A } type B @embedded { n: Int } type P { and: Int, or: [E], not: B, e: E, l: [E], p: P, ps: [P] "
 	bases := []string{"", "P", "E", "B", "Content", "Node", "Reference", "Presence", "Page", "Untyped", "Query", "UUID"}
 	for _, kind := range contenttype.Scalars {
 		common += fmt.Sprintf("a%s: %[1]s!, b%[1]s: [%[1]s] ", kind.Name)

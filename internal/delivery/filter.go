@@ -95,11 +95,14 @@ func (x *execution) filter(t *contenttype.Type, input any) (*contenttype.Filter,
 		case contenttype.And:
 			parts, err = x.filters(t, value)
 		case contenttype.Or:
-			parts, err = x.filters(t, value)
-			parts = []*contenttype.Filter{contenttype.Any(parts...)}
+			// An empty list matches nothing, but one whose filters were all left out is left out itself.
+			if parts, err = x.filters(t, value); len(parts) > 0 || len(asList(value)) == 0 {
+				parts = []*contenttype.Filter{contenttype.Any(parts...)}
+			}
 		case contenttype.Not:
-			parts, err = x.filters(t, value)
-			parts = []*contenttype.Filter{contenttype.Negate(allOf(parts))}
+			if parts, err = x.filters(t, value); len(parts) > 0 {
+				parts = []*contenttype.Filter{contenttype.Negate(allOf(parts))}
+			}
 		default:
 			parts, err = x.tests(t.QueryField(name), value)
 		}
@@ -112,10 +115,14 @@ func (x *execution) filter(t *contenttype.Type, input any) (*contenttype.Filter,
 }
 
 func allOf(parts []*contenttype.Filter) *contenttype.Filter {
-	if len(parts) == 1 {
+	switch len(parts) {
+	case 0:
+		return nil
+	case 1:
 		return parts[0]
+	default:
+		return contenttype.All(parts...)
 	}
-	return contenttype.All(parts...)
 }
 
 func (x *execution) filters(t *contenttype.Type, inputs any) (filters []*contenttype.Filter, err error) {
@@ -124,7 +131,9 @@ func (x *execution) filters(t *contenttype.Type, inputs any) (filters []*content
 		if err != nil {
 			return nil, err
 		}
-		filters = append(filters, filter)
+		if filter != nil { // or else it has no tests, because their variables were not sent
+			filters = append(filters, filter)
+		}
 	}
 	return filters, nil
 }

@@ -2,6 +2,7 @@ package forest
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -169,6 +170,7 @@ func (e *Editor) Start(ctx context.Context) (*View, error) {
 }
 
 // Check reports whether the draft is still at the editor's base, and what would conflict if it were committed now.
+// A mendable error is a rule that the merged content would break.
 func (e *Editor) Check(ctx context.Context) (upToDate bool, found []tree.Conflict, err error) {
 	v, service := e.View, e.View.session.service
 	draft, err := v.branch(ctx, Draft)
@@ -177,7 +179,10 @@ func (e *Editor) Check(ctx context.Context) (upToDate bool, found []tree.Conflic
 	}
 	m, err := editorChanges(ctx, v.Snapshot.Loader, v.revision, draft)
 	if err == nil {
-		_, found, _, err = service.tryMerge(ctx, service.head(v.ID, draftHead).scratch(draft), m)
+		err = service.merge(ctx, service.head(v.ID, draftHead).scratch(draft), m)
 	}
-	return false, found, err
+	if clash, ok := errors.AsType[conflicts](err); ok {
+		return false, clash, nil
+	}
+	return false, nil, err
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"treecms/internal/contenttype"
 	"treecms/internal/fault"
 	"treecms/internal/tree"
 	"treecms/store"
@@ -111,8 +112,16 @@ func (s *Service) publish(ctx context.Context, c *commit, source *tree.Snapshot,
 	if err != nil {
 		return err
 	}
+	var lineage contenttype.Lineage
+	if !schema.Same(old) {
+		if lineage, err = s.lineage(ctx, source, old.ID); err != nil {
+			return err
+		} else if lineage == nil {
+			lineage = contenttype.Lineage{old, schema}
+		}
+	}
 	// Clients depend on the published types, so those change only when asked to, or when there is no other way.
-	withTypes := r.ContentTypes || schema.Same(old) || len(r.Nodes) > 0 && (len(old.Types) == 0 || published.Places.IsZero() || schema.Reinterprets(old))
+	withTypes := r.ContentTypes || schema.Same(old) || len(r.Nodes) > 0 && (len(old.Types) == 0 || published.Places.IsZero() || lineage.Reinterprets())
 	everything := r.Nodes == nil
 	same, err := sameTemplates(ctx, published, source)
 	if err != nil {
@@ -134,11 +143,11 @@ func (s *Service) publish(ctx context.Context, c *commit, source *tree.Snapshot,
 		return err
 	}
 	if !withTypes {
-		if err := s.graft(ctx, c, source, r, false); !fault.Is(err, fault.Invalid) {
+		if err := s.graft(ctx, c, source, r, false, nil); !fault.Is(err, fault.Invalid) {
 			return err
 		}
 	}
-	err = s.graft(ctx, c, source, r, true)
+	err = s.graft(ctx, c, source, r, true, lineage)
 	if fault.Is(err, fault.DataLoss) {
 		return fault.New(fault.DataLoss, "this needs the draft's content types, which other published nodes do not fit, so publish those too: %s",
 			fault.From(err).Message)
@@ -147,12 +156,13 @@ func (s *Service) publish(ctx context.Context, c *commit, source *tree.Snapshot,
 }
 
 // graft publishes some nodes, under the source's types or under those that are published.
-func (s *Service) graft(ctx context.Context, c *commit, source *tree.Snapshot, r PublishRequest, withTypes bool) error {
+func (s *Service) graft(ctx context.Context, c *commit, source *tree.Snapshot, r PublishRequest, withTypes bool, via contenttype.Lineage) error {
 	w, err := s.begin(ctx, c.snapshot(), c.Stamp)
 	if err != nil {
 		return err
 	}
 	w.Published, w.Foreign, w.Spill = true, !withTypes, !r.rehearsal
+	w.Via = via
 	if err := w.graftSettings(ctx, source, withTypes, r.Templates); err != nil {
 		return err
 	}

@@ -34,6 +34,6 @@ func (s *Session) Reads() Reads {
 func (s *Session) Sees(ctx context.Context, reads Reads) bool {
 	return s.catalog.Load().revision.ID == reads.catalog && !slices.ContainsFunc(reads.heads, func(at headAt) bool {
 		revision, err := s.revision(ctx, at.head)
-		return err != nil || revision.ID != at.revision
+		return err != nil || revision.ID != at.revision // the session keeps the error for whoever reads next
 	})
 }

@@ -29,6 +29,7 @@ type Session struct {
 	token   *auth.Token
 	catalog atomic.Pointer[catalog]
 	nodes   atomic.Int64
+	down    atomic.Pointer[fault.Error]
 
 	mu   sync.Mutex
 	pins []pin
@@ -90,7 +91,14 @@ func (s *Session) revision(ctx context.Context, h *head) (*Revision, error) {
 	if revision := s.pin(h, nil); revision != nil {
 		return revision, nil
 	}
+	// One request waits for a store that does not answer only once.
+	if down := s.down.Load(); down != nil {
+		return nil, down
+	}
 	revision, err := h.current(loader.Blocking(ctx))
+	if fault.Is(err, fault.Unavailable) {
+		s.down.Store(fault.From(err))
+	}
 	if err != nil {
 		return nil, err
 	}

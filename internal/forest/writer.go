@@ -28,10 +28,11 @@ func (s *Service) edit(ctx context.Context, c *commit, edits ...tree.Edit) ([]uu
 // writer is a transaction under the forest's rules.
 type writer struct {
 	contenttype.Upkeep
-	service *Service
-	txn     *tree.Txn
-	base    *tree.Snapshot
-	stamp   tree.Stamp
+	service  *Service
+	txn      *tree.Txn
+	base     *tree.Snapshot
+	stamp    tree.Stamp
+	lineages map[uint64]contenttype.Lineage
 }
 
 func (s *Service) begin(ctx context.Context, base *tree.Snapshot, stamp tree.Stamp) (*writer, error) {
@@ -41,19 +42,43 @@ func (s *Service) begin(ctx context.Context, base *tree.Snapshot, stamp tree.Sta
 	}
 	w := &writer{Upkeep: contenttype.Upkeep{From: schema, To: schema}, service: s, txn: base.Edit(stamp), base: base, stamp: stamp}
 	w.txn.Conform = func(f tree.Fields) (tree.Fields, error) { return w.To.Conform(f) }
-	w.txn.Revive = func(f tree.Fields) tree.Fields { return w.To.Revive(f) }
+	w.txn.Revive, w.txn.Rules = w.revive, schema.ID
 	return w, nil
+}
+
+// revive carries an old version through the changes of settings since it was written.
+func (w *writer) revive(ctx context.Context, old *tree.Content) (_ tree.Fields, err error) {
+	lineage, known := w.lineages[old.Rules]
+	if !known {
+		if lineage, err = w.service.lineage(ctx, w.base, old.Rules); err != nil {
+			return tree.Fields{}, err
+		}
+		if w.lineages == nil {
+			w.lineages = map[uint64]contenttype.Lineage{}
+		}
+		w.lineages[old.Rules] = lineage
+	}
+	if lineage == nil { // those settings have been pruned, or were only ever an editor's
+		if _, err := w.To.Conform(old.Fields); err == nil {
+			return old.Fields, nil
+		}
+		lineage = contenttype.Lineage{{Locales: w.To.Locales}, w.To}
+	}
+	return lineage.Revive(old.Fields), nil
 }
 
 // reconfigure makes the settings that the transaction has now those that it goes by.
 func (w *writer) reconfigure(ctx context.Context) error {
 	settings, err := w.txn.Settings(ctx)
+	if err == nil {
+		err = w.checkTemplates(ctx, settings)
+	}
 	if err != nil {
 		return err
 	}
 	schema, err := w.service.compile(settings)
 	if err == nil && !schema.Same(w.To) {
-		w.To = schema
+		w.To, w.txn.Rules = schema, schema.ID
 	}
 	return err
 }

@@ -172,15 +172,16 @@ type Content struct {
 	Stamp
 	Number   int        // counts edits of the fields, from 1
 	Previous store.Hash // the node's version just before this edit
+	Rules    uint64     // names the settings that it was written under, as Txn.Rules did
 	encoded  string
 }
 
 // Weight implements cache.Value.
 func (c *Content) Weight() int { return 144 + len(c.encoded) + 48*len(c.Attrs) }
 
-func newContent(f Fields, stamp Stamp, number int, previous store.Hash) *Content {
-	w := codec.Begin(codec.Content, f.size()+len(stamp.Author)+64).
-		Text(f.Type).Text(stamp.Author).Time(stamp.Time).Int(number).Hash(previous).Int(len(f.Attrs))
+func newContent(f Fields, stamp Stamp, number int, previous store.Hash, rules uint64) *Content {
+	w := codec.Begin(codec.Content, f.size()+len(stamp.Author)+56).
+		Text(f.Type).Text(stamp.Author).Time(stamp.Time).Int(number).Hash(previous).Uint(rules).Int(len(f.Attrs))
 	for _, attr := range f.Attrs {
 		w = w.Text(attr.Name).Text(attr.Locale).Text(attr.Value)
 	}
@@ -195,7 +196,7 @@ func parseContent(data string) (*Content, error) {
 		return nil, err
 	}
 	c := &Content{encoded: data}
-	c.Type, c.Author, c.Time, c.Number, c.Previous = r.Text(), r.Text(), r.Time(), r.Int(), r.Hash()
+	c.Type, c.Author, c.Time, c.Number, c.Previous, c.Rules = r.Text(), r.Text(), r.Time(), r.Int(), r.Hash(), r.Uint()
 	c.Attrs = make([]Attr, r.Count())
 	for i := range c.Attrs {
 		c.Attrs[i] = Attr{r.Text(), r.Text(), r.Text()}

@@ -69,7 +69,7 @@ func (t *Txn) copyLevel(ctx context.Context, sources, copies []*draft) (nextSour
 		if err := t.charge(0, fields.size()); err != nil {
 			return nil, nil, err
 		}
-		copies[i].fields = &fields
+		copies[i].fields, copies[i].copied = &fields, true
 		copies[i].soil()
 		children, err := t.children(ctx, source)
 		if err != nil {
@@ -190,8 +190,10 @@ func (t *Txn) restore(ctx context.Context, d *draft, old *Node, subtree bool) er
 		return err
 	}
 	fields := content.Fields
-	if t.Revive != nil {
-		fields = t.Revive(fields)
+	if d.copied = true; t.Revive != nil {
+		if fields, err = t.Revive(ctx, content); err != nil {
+			return err
+		}
 	}
 	if err := t.setFields(d, fields); err != nil || !subtree {
 		return err

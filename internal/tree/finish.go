@@ -16,6 +16,7 @@ type Effect struct {
 	UUID          uuid.UUID
 	Before, After State
 	Forced        bool // it was removed by an edit with EvenIfReferenced
+	Copied        bool // its fields came from another node or an old version
 }
 
 // State is the part of a node that indexes depend on. Content is nil where the node does not exist.
@@ -151,7 +152,11 @@ func (f *finisher) newContent(ctx context.Context, d *draft) (*Content, error) {
 	case d.was != nil && d.fields.Equal(old.Fields):
 		return nil, nil
 	}
-	return newContent(*d.fields, f.stamp, old.Number+1, previous), nil
+	stamp := f.stamp
+	if f.KeepStamps && d.was != nil {
+		stamp = old.Stamp
+	}
+	return newContent(*d.fields, stamp, old.Number+1, previous, f.Rules), nil
 }
 
 // report records a staying node's change of place or content outside its own record.
@@ -166,7 +171,7 @@ func (f *finisher) report(ctx context.Context, d *draft, content *Content) error
 			f.past = appendFormer(f.past, d.id, d.was.place(), now, f.stamp.Time)
 		}
 	}
-	effect := Effect{UUID: d.id, After: State{d.parent.id, content}}
+	effect := Effect{UUID: d.id, After: State{d.parent.id, content}, Copied: d.copied}
 	if d.was != nil {
 		if content == nil && d.was.parent.UUID == d.parent.id {
 			return nil

@@ -3,6 +3,7 @@ package tree
 import (
 	"context"
 	"errors"
+	"iter"
 	"slices"
 	"sync/atomic"
 
@@ -216,6 +217,24 @@ func (s *Snapshot) Version(ctx context.Context, id ID) (*Node, error) {
 	node := &Node{link: link{ID: id, size: rec.size, height: len(rec.heights)}, snapshot: Open(s.Loader.Lenient(), s.Roots)}
 	node.loaded.Store(rec)
 	return node, nil
+}
+
+// SettingsHistory yields the forest's settings, and then each earlier state of them that is still stored.
+func (s *Snapshot) SettingsHistory(ctx context.Context) iter.Seq2[Fields, error] {
+	return func(yield func(Fields, error) bool) {
+		for version := s.Node; !version.IsZero(); {
+			content, err := Open(s.Loader, Roots{Node: version}).root.Content(ctx)
+			if err != nil {
+				if !errors.Is(err, loader.ErrMissing) {
+					yield(Fields{}, err)
+				}
+				return
+			} else if !yield(content.Fields, nil) {
+				return
+			}
+			version = content.Previous
+		}
+	}
 }
 
 // Previous returns the version that the node had before its content last changed, or nil. Following it

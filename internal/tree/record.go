@@ -48,7 +48,7 @@ type record struct {
 	inline   *Content
 }
 
-var emptyRoot = &record{uuid: RootUUID, size: 1, inline: newContent(Fields{}, Stamp{}, 0, store.Hash{})}
+var emptyRoot = &record{uuid: RootUUID, size: 1, inline: newContent(Fields{}, Stamp{}, 0, store.Hash{}, 0)}
 
 func (r *record) Weight() int {
 	weight := 128 + 8*len(r.heights) + r.children.Weight()

@@ -20,7 +20,11 @@ type Txn struct {
 	// Conform, if set, checks the fields that a node is about to get, and returns them in their stored form.
 	Conform func(Fields) (Fields, error)
 	// Revive, if set, brings the fields of an old version up to date before Restore gives them to a node.
-	Revive func(Fields) Fields
+	Revive func(context.Context, *Content) (Fields, error)
+	// Rules is stored in all new content.
+	Rules uint64
+	// KeepStamps leaves edited nodes their author and time, for a change of form that is nobody's edit.
+	KeepStamps bool
 
 	base   *Snapshot
 	stamp  Stamp
@@ -47,6 +51,7 @@ type draft struct {
 	content *Content   // or else new content, to be stored as it is
 	twin    store.Hash // a stored version that it may turn out to equal
 	fresh   bool       // the UUID was made here, so it has no past
+	copied  bool       // see Effect
 	forced  bool       // it was removed whatever refers to it
 
 	arrived map[string][]*draft // children put here by this transaction, by folded name
