@@ -819,7 +819,7 @@ enum Role {
   EDIT
   "Publish and unpublish."
   PUBLISH
-  "Create forests, and manage tokens and webhooks."
+  "Create and delete forests, and manage tokens and webhooks."
   ADMIN
 }
 
@@ -837,6 +837,33 @@ type Mutation {
 
   "Adds a tree to the draft branch. The payload's one node is its root. Needs the EDIT role."
   createTree("The forest's name." forest: String!, "The new tree's name." name: String!): CommitPayload!
+
+  "Renames a tree on the draft branch. Readers see the new name once its root is published. Needs the EDIT role."
+  renameTree("The forest's name." forest: String!, "The tree's name." tree: String!, "Its new name." name: String!): CommitPayload!
+
+  "Removes a tree from the draft branch, from which it can be restored. Readers keep it until the removal is published. Needs the EDIT role."
+  deleteTree(
+    "The forest's name."
+    forest: String!
+    "The tree's name."
+    tree: String!
+    "Whether to go ahead although nodes of other trees refer to it."
+    evenIfReferenced: Boolean = false
+  ): CommitPayload!
+
+  "Makes a forest public or private, at once on every server. Needs the ADMIN role."
+  setVisibility(
+    "The forest's name."
+    forest: String!
+    "Whether callers without a token may read its published branch."
+    public: Boolean!
+  ): ForestPayload!
+
+  """
+  Deletes a forest for good, with its history, assets, editors, schedules, webhooks and tokens. Its name is free at once,
+  and its data is then erased from the store. Needs the ADMIN role on all forests.
+  """
+  deleteForest("The forest's name." forest: String!): ForestPayload!
 
   "Replaces the content types, and carries existing content along in the same commit. Needs the EDIT role."
   setContentTypes(
@@ -1246,9 +1273,9 @@ type PreviewLinkPayload {
   userErrors: [UserError!]!
 }
 
-"The result of ` + "`" + `createForest` + "`" + `."
+"The result of ` + "`" + `createForest` + "`" + `, ` + "`" + `setVisibility` + "`" + ` or ` + "`" + `deleteForest` + "`" + `."
 type ForestPayload {
-  "The new forest's draft view."
+  "The forest's draft view. Null after ` + "`" + `deleteForest` + "`" + `."
   forest: Forest
   "Empty on success."
   userErrors: [UserError!]!

@@ -20,21 +20,6 @@ func userErrors(err error) ([]model.UserError, error) {
 	return []model.UserError{{Code: string(problem.Code), Message: problem.Message, Path: problem.Path}}, nil
 }
 
-func (mutation) CreateForest(ctx context.Context, name string, public *bool, locales []string) (*model.ForestPayload, error) {
-	view, err := sessionOf(ctx).CreateForest(ctx, name, valueOf(public), locales)
-	if err != nil {
-		problems, err := userErrors(err)
-		return &model.ForestPayload{UserErrors: problems}, err
-	}
-	return &model.ForestPayload{Forest: model.NewForest(ctx, view)}, nil
-}
-
-func (mutation) CreateTree(ctx context.Context, forestName, name string) (*model.CommitPayload, error) {
-	return commit(ctx, func(session *forest.Session) (*forest.Result, error) {
-		return session.CreateTree(ctx, forestName, name)
-	})
-}
-
 func (mutation) Edit(ctx context.Context, forestName string, inputs []model.Edit, editor, base, message, key *string) (*model.CommitPayload, error) {
 	return commit(ctx, func(session *forest.Session) (*forest.Result, error) {
 		request := forest.EditRequest{Forest: forestName, Message: valueOf(message), Key: valueOf(key)}

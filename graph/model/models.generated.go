@@ -87,9 +87,9 @@ type Edit struct {
 	Restore *RestoreNode `json:"restore,omitempty"`
 }
 
-// The result of `createForest`.
+// The result of `createForest`, `setVisibility` or `deleteForest`.
 type ForestPayload struct {
-	// The new forest's draft view.
+	// The forest's draft view. Null after `deleteForest`.
 	Forest *Forest `json:"forest,omitempty"`
 	// Empty on success.
 	UserErrors []UserError `json:"userErrors"`
@@ -529,7 +529,7 @@ const (
 	RoleEdit Role = "EDIT"
 	// Publish and unpublish.
 	RolePublish Role = "PUBLISH"
-	// Create forests, and manage tokens and webhooks.
+	// Create and delete forests, and manage tokens and webhooks.
 	RoleAdmin Role = "ADMIN"
 )
 

@@ -22,6 +22,10 @@ const (
 // $N is different each time, $TOKEN, $EDITOR, $SCHEDULE and $WEBHOOK are new ones of the forest, and $REVISION is its last commit.
 var writes = []struct{ role, forest, query string }{
 	{"ADMIN", "", `mutation { createForest(name: "f$N") { forest { name } ` + problems + ` } }`},
+	{"ADMIN", "", `mutation { deleteForest(forest: "$FOREST") { forest { name } ` + problems + ` } }`},
+	{"ADMIN", "f", `mutation { setVisibility(forest: "f", public: $OPPOSITE) { forest { name } ` + problems + ` } }`},
+	{"EDIT", "f", `mutation { renameTree(forest: "f", tree: "$TREE", name: "r$N") ` + commitDone + ` }`},
+	{"EDIT", "f", `mutation { deleteTree(forest: "f", tree: "$TREE") ` + commitDone + ` }`},
 	{"EDIT", "f", `mutation { createTree(forest: "f", name: "t$N") ` + commitDone + ` }`},
 	{"EDIT", "f", `mutation { edit(forest: "f", edits: [` + Add("/p$N", "{}") + `]) ` + commitDone + ` }`},
 	{"EDIT", "f", `mutation { edit(forest: "f", editor: "$EDITOR", edits: [` + Add("/p$N", "{}") + `]) ` + commitDone + ` }`},
@@ -61,6 +65,15 @@ func prepareWrite(site Site, query string, n int, receiver string) (_, editor st
 	editor = fill("$EDITOR", func() string { return site.OpenEditor(Set("/page", fmt.Sprintf("{inEditor: %d}", n))).ID })
 	revision := site.Edit(Set("/page", fmt.Sprintf("{n: %d}", n))).OK().String("edit.revision.id")
 	fill("$REVISION", func() string { return revision })
+	fill("$FOREST", func() string {
+		return site.Mutate(`createForest(name: "spare%d") { forest { name } }`, n).String("result.forest.name")
+	})
+	fill("$TREE", func() string {
+		return site.Mutate(`createTree(forest: "f", name: "spare%d") { nodes { name } }`, n).String("result.nodes.0.name")
+	})
+	fill("$OPPOSITE", func() string {
+		return fmt.Sprint(strings.Contains(site.Do(`{ forest(name: "f") { public } }`).Body, "false"))
+	})
 	fill("$TOKEN", func() string {
 		return site.Mutate(`createToken(name: "spare", role: READ, forest: "f") { id }`).String("result.id")
 	})
@@ -81,7 +94,7 @@ func TestEachWriteNeedsItsRole(t *testing.T) {
 		receiver := idleReceiver(t)
 		var editor string
 		state := func() string {
-			return site.Do(`query($e: ID!) { forests { name revision { id } } tokens { id } editor(id: $e) { forest { revision { id } } }
+			return site.Do(`query($e: ID!) { forests { name public revision { id } } tokens { id } editor(id: $e) { forest { revision { id } } }
 				forest(name: "f", at: {branch: DRAFT}) { revision { id } editors { id } schedules { id state } webhooks { id } } }`, Vars{"e": editor}).Body
 		}
 		for _, w := range writes {

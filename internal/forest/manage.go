@@ -91,15 +91,15 @@ func (s *Session) editTree(ctx context.Context, forest, message string, edit tre
 
 // DeleteForest ends a forest with its editors, schedules, webhooks and tokens, in one step, and frees its name.
 // Its rows are erased afterwards, by a server's background work or by Prune.
-func (s *Session) DeleteForest(ctx context.Context, forest string) (*Info, error) {
+func (s *Session) DeleteForest(ctx context.Context, forest string) error {
 	if err := s.needServerAdmin(); err != nil {
-		return nil, err
+		return err
 	}
 	info, err := s.open(ctx, forest, auth.Admin)
 	if err != nil {
-		return nil, fault.At(err, "forest")
+		return fault.At(err, "forest")
 	}
-	return info, s.changeForest(ctx, info, func(ctx context.Context, c *commit) error {
+	return s.changeForest(ctx, info, func(ctx context.Context, c *commit) error {
 		if err := unlist(ctx, c, info); err != nil {
 			return err
 		}
