@@ -91,9 +91,10 @@ var queries = map[Kind]string{
 // attempt sends an operation once, and if it succeeds fills in what it saw.
 func attempt(server *rig.Server, op *Op, keyed bool) error {
 	token, variables := rig.AdminToken, pairVars(op.Pair)
-	if op.Kind == ReadPublished {
+	switch op.Kind {
+	case ReadPublished:
 		token = ""
-	} else if op.Kind == Edit {
+	case Edit:
 		variables["id"], variables["set"] = op.ID, vars{"value": op.ID}
 	}
 	if keyed {

@@ -142,7 +142,9 @@ func (r *run) suffer() {
 	r.flawless("a node is paused", func() {
 		r.whilePaused(1, time.Duration(r.scaled(3, 25))*time.Second, endure) // the ring notices only the longer pause
 	})
-	r.phase("the paused node goes on", func() { r.awaitAllUp(3) })
+	if r.full {
+		r.phase("the paused node goes on", func() { r.awaitAllUp(3) })
+	}
 	r.flawless("a node is killed", func() {
 		must(r.t, r.ring.Do("stop", 2))
 		endure()
