@@ -56,7 +56,7 @@ func openStore(ctx context.Context, location string, missing ifMissing) (store.S
 	}
 	data, err := embedded.Open(location)
 	if fault.Is(err, fault.Unavailable) && len(entries) > 0 {
-		return nil, fmt.Errorf("%w\nif a server has it open, stop that first; import and token can also go through it, with --url and --token", err)
+		return nil, fmt.Errorf("%w\nif a server has it open, stop that first, or go through it with --url and --token, if the command has those", err)
 	}
 	return data, err
 }
