@@ -5,6 +5,10 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
 )
 
 // release is the version of a release archive. scripts/release sets it.
@@ -25,6 +29,30 @@ func version() string {
 		}
 	}
 	return fmt.Sprintf("treecms %s (%s%s%s %s/%s)", cmp.Or(name, "(devel)"), commit, modified, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}
+
+// spelledOut expands "help COMMAND", and adds the default command. Kong's own default would take a mistyped command
+// for an argument of serve, and suggest nothing.
+func spelledOut(args []string) []string {
+	switch {
+	case len(args) == 0:
+		return []string{"serve"}
+	case args[0] == "help":
+		return slices.Concat(args[1:], []string{"--help"})
+	case strings.HasPrefix(args[0], "-") && !slices.Contains([]string{"-h", "--help", "--version"}, args[0]):
+		return slices.Concat([]string{"serve"}, args)
+	}
+	return args
+}
+
+// namePlaceholders makes the help say --forest=FOREST where it would say --forest=STRING.
+func namePlaceholders(parser *kong.Kong) error {
+	return kong.Visit(parser.Model, func(node kong.Visitable, next kong.Next) error {
+		if flag, ok := node.(*kong.Flag); ok && flag.PlaceHolder == "" && !flag.HasDefault {
+			flag.PlaceHolder = strings.ToUpper(flag.Name)
+		}
+		return next(nil)
+	})
 }
 
 // Kong wraps the paragraphs of these texts, and leaves indented lines as they are.
