@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"treecms/internal/faulttest/rig"
@@ -24,6 +25,7 @@ func (r *run) awaitAllUp(nodes int) {
 // grow adds a fourth node under load, and then asks treecms ring where the keys are.
 func (r *run) grow() {
 	r.awaitAllUp(3)
+	r.addBallast()
 	r.startClients()
 	r.flawless("a fourth node joins", func() {
 		r.awaitWrites(100)
@@ -55,6 +57,15 @@ func (r *run) grow() {
 		r.compareReplicas(pageID(pair, 0).String())
 	}
 	r.verify()
+}
+
+// addBallast makes a second forest, as the pairs alone have too few keys for a sample.
+func (r *run) addBallast() {
+	edits := make([]vars, 2000)
+	for i := range edits {
+		edits[i] = vars{"add": vars{"parent": vars{"path": "site:/"}, "name": strconv.Itoa(i)}}
+	}
+	createForest(r.t, r.server(0), "ballast", edits)
 }
 
 func (r *run) askRing(answer any, flags ...string) {

@@ -56,11 +56,16 @@ func createSite(t *testing.T, server *rig.Server) (draft, published string) {
 			edits = append(edits, vars{"add": vars{"parent": vars{"path": "site:/" + name}, "name": fmt.Sprint(pair), "uuid": pageID(pair, side)}})
 		}
 	}
+	return createForest(t, server, "f", edits)
+}
+
+func createForest(t *testing.T, server *rig.Server, name string, edits []vars) (draft, published string) {
 	var edit, publish revisionID
-	must(t, server.Ask(rig.AdminToken, `mutation { createForest(name: "f", public: true) { userErrors { code message } } }`, nil, nil))
-	must(t, server.Ask(rig.AdminToken, `mutation { createTree(forest: "f", name: "site") { userErrors { code message } } }`, nil, nil))
-	must(t, server.Ask(rig.AdminToken, `mutation($edits: [Edit!]!) { edit(forest: "f", edits: $edits) { `+commitFields+` } }`, vars{"edits": edits}, &edit))
-	must(t, server.Ask(rig.AdminToken, `mutation { publish(forest: "f") { `+commitFields+` } }`, nil, &publish))
+	given := vars{"name": name, "edits": edits}
+	must(t, server.Ask(rig.AdminToken, `mutation($name: String!) { createForest(name: $name, public: true) { userErrors { code message } } }`, given, nil))
+	must(t, server.Ask(rig.AdminToken, `mutation($name: String!) { createTree(forest: $name, name: "site") { userErrors { code message } } }`, given, nil))
+	must(t, server.Ask(rig.AdminToken, `mutation($name: String!, $edits: [Edit!]!) { edit(forest: $name, edits: $edits) { `+commitFields+` } }`, given, &edit))
+	must(t, server.Ask(rig.AdminToken, `mutation($name: String!) { publish(forest: $name) { `+commitFields+` } }`, given, &publish))
 	return edit.Revision.ID, publish.Revision.ID
 }
 
