@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net/http"
 
+	"treecms/internal/backup"
 	"treecms/internal/demo"
 	"treecms/internal/forest"
 	"treecms/internal/gqlserver"
@@ -64,6 +65,8 @@ func NewApp(ctx context.Context, data store.Store, config Config) (*App, error) 
 	app.Service.StartBackground(config.PrivateWebhooks)
 	routes := http.NewServeMux()
 	routes.Handle(transfer.Route, transfer.Handler(app.Service, log))
+	routes.Handle(transfer.ExportRoute, transfer.ExportHandler(app.Service, log))
+	backup.Mount(routes, app.Service, log)
 	routes.Handle("GET /metrics", metrics)
 	routes.Handle("/", httpapi.New(app.Service, options))
 	app.Handler = config.Traces.Requests(metrics.Requests(routes))

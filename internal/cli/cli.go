@@ -15,6 +15,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"treecms/internal/backup"
 	"treecms/internal/fault"
 )
 
@@ -31,8 +32,12 @@ const (
 )
 
 type commands struct {
-	Serve  serveCommand  `cmd:"" default:"withargs" help:"Serve the GraphQL API (the default command)."`
+	Version kong.VersionFlag `env:"-" help:"Print the version."`
+
+	Serve  serveCommand  `cmd:"" help:"Serve the GraphQL API (the default command)."`
 	Import importCommand `cmd:"" help:"Import a folder of Markdown, whole or not at all."`
+	Export exportCommand `cmd:"" help:"Write a whole forest to an archive, which import restores."`
+	Prune  pruneCommand  `cmd:"" help:"Drop history older than an age, and unreachable objects."`
 	Token  tokenCommand  `cmd:"" help:"Create, list and revoke access tokens."`
 	Schema schemaCommand `cmd:"" help:"Print a forest's typed GraphQL schema as SDL."`
 	Check  checkCommand  `cmd:"" help:"Verify every stored object and index."`
@@ -49,14 +54,16 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	helped := false
 	parser := kong.Must(&commands{},
 		kong.Name("treecms"),
-		kong.Description("A headless content API: forests of versioned trees, served over GraphQL."),
+		kong.Description(overview),
 		kong.DefaultEnvars("TREECMS"),
-		kong.Vars{"store": storeHelp},
+		kong.Vars{"grace": backup.DefaultGrace.String(), "store": storeHelp, "version": version()},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.PostBuild(namePlaceholders),
 		kong.Writers(stdout, stderr),
 		kong.Exit(func(int) { helped = true }),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 	)
-	command, err := parser.Parse(args)
+	command, err := parser.Parse(spelledOut(args))
 	switch {
 	case helped:
 		return exitOK

@@ -49,6 +49,9 @@ type PrunedForest struct {
 	Holders          []string // what needs older history than was asked for
 }
 
+// SharesStore reports whether other processes may be using the store.
+func (s *Session) SharesStore() bool { return s.service.lease > 0 }
+
 // Prune drops old history and unreachable objects. Servers may go on using the store meanwhile, and if it is
 // interrupted the next prune finishes its work.
 func (s *Session) Prune(ctx context.Context, r PruneRequest) (*PruneReport, error) {

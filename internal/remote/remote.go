@@ -6,6 +6,7 @@ package remote
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -59,29 +60,69 @@ var client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) er
 
 // Post sends a body, which the server may refuse unread, and decodes the reply's data.
 func (s *Server) Post(ctx context.Context, path string, query url.Values, contentType string, body io.Reader, data any) error {
-	address := s.base.JoinPath(path)
-	address.RawQuery = query.Encode()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address.String(), body)
+	response, err := s.send(ctx, http.MethodPost, path, query, http.Header{"Content-Type": {contentType}, "Expect": {"100-continue"}}, body)
 	if err != nil {
 		return err
 	}
-	request.Header.Set("Authorization", "Bearer "+s.token)
-	request.Header.Set("Content-Type", contentType)
-	request.Header.Set("Expect", "100-continue")
-	response, err := client.Do(request)
-	if network, ok := errors.AsType[*net.OpError](err); ok && network.Op == "dial" {
-		return fault.Wrap(network, fault.Unavailable, "cannot reach the server")
-	} else if err != nil {
-		return fault.Wrap(err, fault.OutcomeUnknown, "the server did not answer, so the request may or may not have been applied")
+	defer response.Body.Close()
+	return s.decode(response, data)
+}
+
+// Get gives read the body of a download, if it has the type expected.
+func (s *Server) Get(ctx context.Context, path string, query url.Values, contentType string, read func(io.Reader) error) error {
+	response, err := s.send(ctx, http.MethodGet, path, query, http.Header{}, nil)
+	if err != nil {
+		return err
 	}
 	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK || response.Header.Get("Content-Type") != contentType {
+		return cmp.Or(s.decode(response, nil), s.errStranger(response))
+	}
+	return read(download{response.Body})
+}
+
+type download struct{ io.Reader }
+
+func (d download) Read(buffer []byte) (int, error) {
+	n, err := d.Reader.Read(buffer)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = fault.New(fault.Unavailable, "the download broke off (%v); the server's log may say why", err)
+	}
+	return n, err
+}
+
+func (s *Server) send(ctx context.Context, method, path string, query url.Values, header http.Header, body io.Reader) (*http.Response, error) {
+	address := s.base.JoinPath(path)
+	address.RawQuery = query.Encode()
+	request, err := http.NewRequestWithContext(ctx, method, address.String(), body)
+	if err != nil {
+		return nil, err
+	}
+	request.Header = header
+	request.Header.Set("Authorization", "Bearer "+s.token)
+	response, err := client.Do(request)
+	if network, ok := errors.AsType[*net.OpError](err); ok && network.Op == "dial" {
+		return nil, fault.Wrap(network, fault.Unavailable, "cannot reach the server")
+	} else if err != nil && method == http.MethodGet {
+		return nil, fault.Wrap(err, fault.Unavailable, "the server did not answer")
+	} else if err != nil {
+		return nil, fault.Wrap(err, fault.OutcomeUnknown, "the server did not answer, so the request may or may not have been applied")
+	}
+	return response, nil
+}
+
+func (s *Server) errStranger(response *http.Response) error {
+	return fault.New(fault.Unavailable, "%s answered %q, and not as TreeCMS does", s.base.Redacted(), response.Status)
+}
+
+func (s *Server) decode(response *http.Response, data any) error {
 	reply := Reply{Data: data}
-	err = json.NewDecoder(response.Body).Decode(&reply)
+	err := json.NewDecoder(response.Body).Decode(&reply)
 	switch {
 	case err == nil && len(reply.Errors) > 0:
 		return fault.New(reply.Errors[0].Extensions.Code, "%s", reply.Errors[0].Message)
 	case err != nil || response.StatusCode != http.StatusOK:
-		return fault.New(fault.Unavailable, "%s answered %q, and not as TreeCMS does", s.base.Redacted(), response.Status)
+		return s.errStranger(response)
 	}
 	return nil
 }
