@@ -28,7 +28,14 @@ const query = `query ($forest: String!, $locale: String, $token: String, $first:
 export async function pull(request, { forest, locale, token, nodes }, first = 1000) {
   nodes = { ...nodes };
   for (;;) {
-    const data = await request(query, { forest, locale, token, first });
+    let data;
+    try {
+      data = await request(query, { forest, locale, token, first });
+    } catch (/** @type {any} */ error) {
+      // The server refuses a token from before a prune. Start again.
+      if (token && error.cause?.extensions?.code === "BAD_REQUEST") return pull(request, { forest, locale }, first);
+      throw error;
+    }
     if (!data.forest) throw new Error(`there is no forest ${forest}, or it is private`);
     const page = data.forest.sync;
     for (const uuid of page.removed) delete nodes[uuid];

@@ -57,8 +57,20 @@ test("the default cache keeps the views and locales of the fixed schema apart", 
   const changes = "nodes { before { id attributes } after { id attributes } }";
   await cached(client, `query ($editor: ID!) {
     editor(id: $editor) { id changes { ${changes} } }
-    forest(name: "apollo", at: {branch: DRAFT}) { id diff(from: {branch: PUBLISHED}) { ${changes} } publishPreview { ${changes} } }
+    forest(name: "apollo", at: {branch: DRAFT}) { id diff(from: {branch: PUBLISHED}) { ${changes} } }
   }`, { editor });
+});
+
+test("a preview of a publish does not overwrite the cached draft", async () => {
+  const { edit } = await createBlog("apollo-preview");
+  await edit({ update: { node: at("/posts/snow"), set: { title: "Sleet" } } }, { move: { node: at("/posts"), name: "news" } });
+  const [{ forest }] = await cached(createApollo(endpoint, token), `{ forest(name: "apollo-preview", at: {branch: DRAFT}) {
+    id
+    tree(name: "site") { id node(path: "/news/snow") { id path } }
+    one: publishPreview(nodes: [{path: "site:/news/snow"}]) { nodes { after { id path } } }
+    all: publishPreview { nodes { after { id path } } }
+  } }`, {});
+  assert.deepEqual([forest.tree.node.path, forest.one.nodes[0].after.path], ["/news/snow", "/posts/snow"]);
 });
 
 test("a mutation's answer updates the cached draft, and not the published page", async () => {

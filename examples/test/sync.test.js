@@ -49,3 +49,10 @@ test("a publish between two pages is caught up with", async () => {
   assert.deepEqual(pages(copy, "site").map(({ path }) => path), ["/", "/posts", "/posts/snow", "/posts/snow/team"]);
   await assertCurrent(copy);
 });
+
+test("a copy whose token is refused is made again", async () => {
+  const blog = await createBlog("sync-refused");
+  const copy = await pull(reader, { forest: "sync-refused" });
+  await blog.unpublish("/posts");
+  await assertCurrent(await pull(reader, { ...copy, token: "unknown" }));
+});
