@@ -589,6 +589,8 @@ type EditorCheck {
   upToDate: Boolean!
   "What would conflict in an update or a commit."
   conflicts: [Conflict!]!
+  "A rule of the content types that the merged content would break, if nothing conflicts."
+  userErrors: [UserError!]!
 }
 
 "A node that differs between two views. A node that was only carried along by an ancestor's move is not one."
@@ -1552,6 +1554,8 @@ func (ec *executionContext) childFields_EditorCheck(ctx context.Context, field g
 		return ec.fieldContext_EditorCheck_upToDate(ctx, field)
 	case "conflicts":
 		return ec.fieldContext_EditorCheck_conflicts(ctx, field)
+	case "userErrors":
+		return ec.fieldContext_EditorCheck_userErrors(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type EditorCheck", field.Name)
 }

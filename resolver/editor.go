@@ -56,7 +56,8 @@ func (editorFields) Changes(ctx context.Context, e *model.Editor, first *int, af
 func (editorFields) Check(ctx context.Context, e *model.Editor) (*model.EditorCheck, error) {
 	upToDate, found, err := e.Stored.Check(ctx)
 	if err != nil {
-		return nil, err
+		problems, err := userErrors(err)
+		return &model.EditorCheck{UserErrors: problems}, err
 	}
 	return &model.EditorCheck{UpToDate: upToDate, Conflicts: model.NewConflicts(found)}, nil
 }

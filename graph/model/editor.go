@@ -40,8 +40,9 @@ func (e *Editor) Forest(locale *string) (*Forest, error) {
 
 // EditorCheck is how an editor stands to the draft.
 type EditorCheck struct {
-	UpToDate  bool
-	Conflicts []Conflict
+	UpToDate   bool
+	Conflicts  []Conflict
+	UserErrors []UserError
 }
 
 // EditorPayload is the answer to a mutation of an editor. With user errors it has no editor.

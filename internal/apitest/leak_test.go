@@ -37,7 +37,7 @@ fragment Plan on Schedule { id at action nodes subtree revision author created s
 fragment Hook on Webhook { id url created pending lastDelivered failures lastError nextAttempt }
 fragment File on Asset { id url contentType size width height }
 fragment Clash on Conflict { key kind uuid tree path field locale base mine theirs }
-fragment Private on Editor { id name author created base { ...Rev } forest { ...All } changes { ...Diff } check { upToDate conflicts { ...Clash } } }`
+fragment Private on Editor { id name author created base { ...Rev } forest { ...All } changes { ...Diff } check { upToDate conflicts { ...Clash } userErrors { message } } }`
 
 func inForest(at, fields string) string {
 	return fmt.Sprintf(`{ forest(name: "$FOREST", at: %s) { %s } }`, at, fields)

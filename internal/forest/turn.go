@@ -16,7 +16,8 @@ import (
 
 const (
 	turnSuffix = "/turn"
-	// turnPatience is how long a turn may last before those who wait take its holder for dead.
+	// turnPatience is the least time that a turn may last before those who wait take its holder for dead.
+	// On a slow ring they allow several times what their own turns take.
 	turnPatience = time.Second
 	// turnGlance is how often a server without a ticket looks whether others are taking turns.
 	turnGlance = 20 * time.Millisecond
@@ -64,11 +65,14 @@ func (h *head) changeLine(ctx context.Context, to tickets) (bool, error) {
 // queueUp takes a ticket and waits for it, if the server has just lost a race or sees others in line.
 func (h *head) queueUp(ctx context.Context, lostRace bool) error {
 	t := &h.turn
-	if h.service.lease == 0 || t.held || !lostRace && time.Since(t.looked) < turnGlance {
+	if h.service.lease == 0 || !lostRace && (t.held || time.Since(t.looked) < turnGlance) {
 		return nil
 	}
 	if err := h.lookAtLine(ctx); err != nil || !lostRace && t.line.serving == t.line.next {
 		return err
+	}
+	if t.held && t.line.serving > t.ticket { // it was too slow and has been skipped, so it goes to the back
+		t.held, t.length = false, time.Since(t.began)
 	}
 	for !t.held {
 		var err error
@@ -86,7 +90,7 @@ func (h *head) queueUp(ctx context.Context, lostRace bool) error {
 func (h *head) awaitTurn(ctx context.Context) (err error) {
 	t := &h.turn
 	for serving, since := t.line.serving, time.Now(); t.held && t.line.serving < t.ticket && err == nil; {
-		if time.Since(since) > turnPatience {
+		if time.Since(since) > max(turnPatience, 4*t.length) {
 			_, err = h.changeLine(ctx, tickets{serving + 1, t.line.next})
 		} else {
 			// Others' turns take about as long as our own, so look seldom while our turn is far off.
