@@ -12,16 +12,14 @@ import (
 	"time"
 
 	. "treecms/internal/apitest"
+	"treecms/internal/nodetest"
 	"treecms/store/memory"
 )
 
 // documentAt returns a page's document after Chromium has loaded it.
 func documentAt(t *testing.T, url string) string {
 	t.Helper()
-	browser, err := exec.LookPath("chromium")
-	if err != nil {
-		t.Skip("chromium is not on PATH")
-	}
+	browser := nodetest.Chromium(t)
 	profile, err := os.MkdirTemp("", "treecms-browser-") //nolint:usetesting // the browser's children write on for a moment, which would fail the removal
 	if err != nil {
 		t.Fatal(err)

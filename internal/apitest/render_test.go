@@ -158,11 +158,19 @@ func TestAWideSiteIsPagedAndItsSitemapSplit(t *testing.T) {
 	for i := range width {
 		paths = append(paths, fmt.Sprintf("/p%d", i))
 	}
-	s.Admin.NewSite("f", paths...).Publish()
+	site := s.Admin.NewSite("f")
+	for some := range slices.Chunk(paths, 500) {
+		edits := make([]string, len(some))
+		for i, path := range some {
+			edits[i] = Add(path, "{}")
+		}
+		site.Edit(edits...).OK()
+	}
+	site.Publish()
 
 	cold := Start(t, counted)
 	counted.Reset()
-	page := shows(t, cold.Anonymous, "/sites/f/site/p3000", `aria-current="page">/p3000<`)
+	page := shows(t, cold.Anonymous, "/sites/f/site/p3000", `aria-current="page">p3000<`)
 	if read := counted.Counts().NodesRead; read > 200 || len(page.Body) > 10_000 {
 		t.Errorf("a page of %d bytes took %d reads", len(page.Body), read)
 	}

@@ -15,6 +15,7 @@ import (
 
 	"treecms/internal/delivery"
 	"treecms/internal/forest"
+	"treecms/internal/nodetest"
 	"treecms/internal/tree"
 )
 
@@ -31,18 +32,6 @@ type trial struct {
 	Cases []struct {
 		View, Query, Answer string
 		Variables           json.RawMessage
-	}
-}
-
-func needNode(t *testing.T) {
-	_, err := exec.LookPath("node")
-	if err == nil {
-		_, err = os.Stat("../../node_modules/graphql")
-	}
-	if err != nil && os.Getenv("TREECMS_TEST_NODE") == "1" {
-		t.Fatal(err)
-	} else if err != nil {
-		t.Skipf("this needs Node.js and `npm ci`: %v", err)
 	}
 }
 
@@ -115,7 +104,7 @@ func outcomeOf(t *testing.T, answer []byte) (o outcome) {
 
 // TREECMS_TEST_SEEDS sets how many seeds to try, each with 300 queries.
 func TestRandomQueriesGetTheAnswersOfGraphQLJS(t *testing.T) {
-	needNode(t)
+	nodetest.Need(t, "graphql")
 	seeds, _ := strconv.Atoi(os.Getenv("TREECMS_TEST_SEEDS"))
 	for seed := range max(seeds, 2) {
 		warm, made := newTrial(t, seed+1)

@@ -10,7 +10,6 @@ import (
 
 	"treecms/internal/asset"
 	"treecms/internal/fault"
-	"treecms/internal/forest"
 	"treecms/internal/gqlserver"
 	"treecms/store"
 )
@@ -119,11 +118,7 @@ func (a *api) download(w http.ResponseWriter, r *http.Request) {
 }
 
 func (a *api) openAsset(r *http.Request) (*asset.Reader, error) {
-	session, err := a.session(r.Context(), r.Header["Authorization"])
-	if err != nil {
-		return nil, err
-	}
-	view, err := session.View(r.Context(), r.PathValue("forest"), forest.At{}, "")
+	view, err := a.readerView(r)
 	if err != nil {
 		return nil, err
 	}

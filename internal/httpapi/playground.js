@@ -34,7 +34,7 @@ function mendRoles() {
   for (const input of all('.CodeMirror textarea:not([aria-label])')) {
     input.setAttribute('aria-label', input.closest('[aria-label]')?.getAttribute('aria-label') ?? 'Editor');
   }
-  for (const result of all('.result-window .CodeMirror-scroll')) result.setAttribute('tabindex', '0');
+  for (const pane of all('.CodeMirror-scroll')) pane.setAttribute('tabindex', '0');
   for (const tab of all('.graphiql-tab[aria-selected]')) {
     tab.setAttribute('aria-current', tab.getAttribute('aria-selected') ?? 'false');
     tab.removeAttribute('aria-selected');

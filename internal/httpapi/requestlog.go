@@ -16,7 +16,7 @@ func withRequestLog(log *slog.Logger, next http.Handler) http.Handler {
 		start := time.Now()
 		observed := &observedWriter{ResponseWriter: w, status: http.StatusOK}
 		next.ServeHTTP(observed, r)
-		log.DebugContext(r.Context(), "request", "method", r.Method, "path", r.URL.Path, "status", observed.status,
+		log.DebugContext(r.Context(), "request", "method", r.Method, "path", loggedPath(r), "status", observed.status,
 			"bytes", observed.bytes, "duration", time.Since(start), "remote", r.RemoteAddr)
 	})
 }

@@ -76,7 +76,7 @@ func cacheControl(r *http.Request, reply gqlserver.Reply) []string {
 	switch {
 	case !reply.Reusable:
 		return neverStore
-	case r.Header["Authorization"] != nil:
+	case r.Header["Authorization"] != nil || r.PathValue("key") != "": // a token, or a preview link
 		return revalidatePrivate
 	default:
 		return revalidateShared

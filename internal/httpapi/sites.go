@@ -5,15 +5,12 @@ import (
 	"maps"
 	"net/http"
 	"strings"
-	"time"
 
-	"treecms/internal/asset"
 	"treecms/internal/fault"
 	"treecms/internal/forest"
 	"treecms/internal/gqlserver"
 	"treecms/internal/render"
 	"treecms/internal/render/theme"
-	"treecms/store"
 )
 
 // pagePolicy lets a page run no script, and gives it an origin of its own, so that whatever its author wrote cannot reach the
@@ -37,9 +34,9 @@ func (a *api) routeSites(routes *http.ServeMux) {
 	engine := render.New()
 	page := func(w http.ResponseWriter, r *http.Request) { a.page(w, r, engine) }
 	routes.HandleFunc("GET "+render.SitesPath+"{forest}/{path...}", page)
-	routes.Handle("GET "+render.PreviewPath+"{key}/{forest}/{path...}", hidingKey(http.HandlerFunc(page)))
+	routes.HandleFunc("GET "+render.PreviewPath+"{key}/{forest}/{path...}", page)
 	// A page's origin is opaque, so it may use a font only if any origin may.
-	file := hidingKey(withCORS(nil, http.HandlerFunc(a.previewAsset)))
+	file := withCORS(nil, http.HandlerFunc(a.previewAsset))
 	routes.Handle("GET "+render.PreviewAssetsPath+"{key}/{forest}/{id}/{name...}", file)
 	routes.Handle("GET "+render.PreviewAssetsPath+"{key}/{forest}/{id}", file)
 	routes.HandleFunc("GET "+render.StylesheetPath, fixedFile("text/css", theme.Style, "public, max-age=31536000, immutable"))
@@ -105,9 +102,6 @@ func (a *api) page(w http.ResponseWriter, r *http.Request, engine *render.Engine
 	case answer.XML:
 		headers = withHeader(headers, "Content-Type", "application/xml; charset=utf-8")
 	}
-	if key != "" && answer.Location == "" {
-		headers = withHeader(headers, "Cache-Control", revalidatePrivate[0])
-	}
 	page := &response{Reply: gqlserver.Reply{Status: answer.Status, Body: out.Bytes(), Reusable: answer.Location == ""}, headers: headers}
 	a.responses.keep(q, []byte(origin), view.Session(), page)
 	page.send(w, r)
@@ -139,38 +133,21 @@ func (a *api) refusePage(w http.ResponseWriter, r *http.Request, headers http.He
 	shown.send(w, r, status, headers)
 }
 
-// previewAsset sends an asset to the holder of a preview link.
+// previewAsset is download, for the holder of a preview link.
 func (a *api) previewAsset(w http.ResponseWriter, r *http.Request) {
-	view, err := a.readerView(r)
-	var file *asset.Reader
-	if err == nil {
-		id, _ := store.ParseHash(r.PathValue("id")) // no asset has the zero ID
-		file, err = view.OpenAsset(r.Context(), id)
-	}
-	if err != nil {
-		a.refuseAsset(w, r, err)
-		return
-	}
-	defer file.Close()
-	setAssetHeaders(w.Header(), r, file.Info)
 	for _, name := range []string{"Referrer-Policy", "X-Robots-Tag"} {
 		w.Header()[name] = previewHeaders[name]
 	}
-	w.Header()["Cache-Control"] = revalidatePrivate
-	if strings.Contains(r.Header.Get("Range"), ",") {
-		r.Header.Del("Range")
-	}
-	out := &assetWriter{ResponseWriter: w}
-	if http.ServeContent(out, r, "", time.Time{}, file); file.Err() != nil {
-		panic(http.ErrAbortHandler)
-	}
-	out.begin()
+	a.download(w, r)
 }
 
-// hidingKey takes a preview link's key out of the request once it is answered, which is when it is logged.
-func hidingKey(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		defer func() { r.URL.Path = strings.Replace(r.URL.Path, "/"+r.PathValue("key")+"/", "/-/", 1) }()
-		next.ServeHTTP(w, r)
-	})
+// loggedPath is a request's path without the key of a preview link.
+func loggedPath(r *http.Request) string {
+	for _, prefix := range []string{render.PreviewPath, render.PreviewAssetsPath} {
+		if rest, ok := strings.CutPrefix(r.URL.Path, prefix); ok {
+			_, rest, _ = strings.Cut(rest, "/")
+			return prefix + "-/" + rest
+		}
+	}
+	return r.URL.Path
 }
