@@ -38,7 +38,7 @@ func isSample(site Site) {
 
 func TestAFolderImportsThroughAServer(t *testing.T) {
 	Run(t, func(t *testing.T, s *Server) {
-		importInto(t, s.Admin, sample, "--publish", "--public").Exits(0, "4 Markdown files", "5 added", "Skipped: not Markdown (1)\n  docs/dot.png")
+		importInto(t, s.Admin, sample, "--publish", "--public").Exits(0, "4 Markdown files", "5 added", "Skipped: an empty file, which cannot be an asset (1)\n  docs/dot.png")
 		isSample(s.Restart().Anonymous.Site("f"))
 	})
 }

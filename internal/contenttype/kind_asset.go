@@ -44,3 +44,21 @@ func linkedAssets(text string) iter.Seq[store.Hash] {
 		}
 	}
 }
+
+// Assets returns the assets that a node's fields use, some perhaps twice.
+func (s *Schema) Assets(fields tree.Fields) (ids []store.Hash) {
+	for _, attr := range fields.Attrs {
+		for id := range linkedAssets(attr.Value) {
+			ids = append(ids, id)
+		}
+	}
+	if t := s.NodeType(fields.Type); t != nil {
+		_ = t.links(fields, func(f *Field, item string) error { // this never fails
+			if id, ok := AssetOf(item); ok && f.Kind == Asset {
+				ids = append(ids, id)
+			}
+			return nil
+		})
+	}
+	return ids
+}

@@ -30,7 +30,11 @@ func Install(ctx context.Context, service *forest.Service) error {
 	if err != nil {
 		return err
 	}
-	folder := transfer.Markdown{Files: site, Now: time.Now()}
+	folder, err := transfer.Markdown{Files: site, Now: time.Now()}.Read(ctx)
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
 	_, err = transfer.Import(ctx, session, folder.Pages, transfer.Options{Forest: forestName, Tree: "site", Publish: true, Public: true})
 	if fault.Is(err, fault.NameTaken) { // another server, starting at the same time, is adding it
 		return nil

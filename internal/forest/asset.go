@@ -9,7 +9,6 @@ import (
 
 	"treecms/internal/asset"
 	"treecms/internal/auth"
-	"treecms/internal/contenttype"
 	"treecms/internal/fault"
 	"treecms/store"
 	"treecms/store/loader"
@@ -44,19 +43,33 @@ func (s *Session) Upload(ctx context.Context, forest string, file io.Reader, siz
 	if err != nil {
 		return nil, "", err
 	}
-	_, err = s.write(ctx, s.service.head(info.ID, assetsHead), &job{build: func(ctx context.Context, c *commit) error {
-		if known, err := uploads.get(ctx, c.stored(), stored.ID.String()); known != nil || err != nil {
-			return err
-		}
-		if err := s.service.stillStored(ctx, info, began); err != nil {
-			return err
-		}
-		return uploads.set(ctx, c, stored.ID.String(), &Upload{ID: stored.ID, Time: c.Time})
-	}})
-	if err != nil {
+	if err := s.recordUploads(ctx, info, began, stored.ID); err != nil {
 		return nil, "", err
 	}
 	return stored, asset.Path(info.Name, stored.ID), nil
+}
+
+// recordUploads lists assets that were stored since a time among a forest's uploads, which makes them durable.
+func (s *Session) recordUploads(ctx context.Context, info *Info, began time.Time, ids ...store.Hash) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	_, err := s.write(ctx, s.service.head(info.ID, assetsHead), &job{build: func(ctx context.Context, c *commit) error {
+		if err := s.service.stillStored(ctx, info, began); err != nil {
+			return err
+		}
+		for _, id := range ids {
+			known, err := uploads.get(ctx, c.stored(), id.String())
+			if known == nil && err == nil {
+				err = uploads.set(ctx, c, id.String(), &Upload{ID: id, Time: c.Time})
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}})
+	return err
 }
 
 // stillAuthentic fails if the caller's token was revoked or has expired since the session began.
@@ -76,10 +89,10 @@ func (s *Service) blocks(forest uuid.UUID) asset.Blocks {
 }
 
 // Asset returns an asset, or nil if there is none that the caller may see. Without preview rights that is only
-// one which the view's content uses.
+// one which the view's content or templates use.
 func (v *View) Asset(ctx context.Context, id store.Hash) (*asset.Info, error) {
 	if !v.previews() {
-		if used, err := contenttype.UsesAsset(ctx, v.Snapshot, id); !used {
+		if used, err := v.usesAsset(ctx, id); !used {
 			return nil, err
 		}
 	} else if _, err := v.lastUpload(ctx); err != nil { // so that a cached "none" does not outlive an upload

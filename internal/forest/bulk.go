@@ -4,11 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"time"
 
 	"github.com/google/uuid"
 
+	"treecms/internal/asset"
+	"treecms/internal/fault"
 	"treecms/internal/tree"
+	"treecms/store"
+	"treecms/store/memory"
 )
 
 // A bulk write stores its objects whenever this much is waiting, which bounds its memory.
@@ -22,7 +27,17 @@ type BulkRequest struct {
 	Forest  string
 	Message string
 	Author  string // "" for the token's name
-	DryRun  bool   // check everything, and store nothing
+	DryRun  bool   // check everything, and store nothing; the edits then stay in memory
+	// Create makes the forest, which nobody sees until the write has landed in it.
+	Create *NewForest
+	// Dangling lets references lead to nodes that come later, or never.
+	Dangling bool
+}
+
+// NewForest is what Session.CreateForest takes beside a name.
+type NewForest struct {
+	Public  bool
+	Locales []string
 }
 
 // Bulk is a write of any size in the making. It is for one goroutine, and after an error it must not be used.
@@ -32,7 +47,8 @@ type Bulk struct {
 
 	service  *Service
 	stamp    tree.Stamp
-	dryRun   bool
+	request  BulkRequest
+	uploads  []store.Hash
 	snapshot *tree.Snapshot
 	writer   *writer
 	edits    int
@@ -41,16 +57,33 @@ type Bulk struct {
 // Bulk calls fill to make edits, and commits them to the draft as one revision, or not at all. They are merged
 // with whatever was committed meanwhile.
 func (s *Session) Bulk(ctx context.Context, r BulkRequest, fill func(*Bulk) error) (*Result, error) {
-	t, err := s.branchTarget(ctx, r.Forest, Draft)
+	if r.Create == nil {
+		t, err := s.branchTarget(ctx, r.Forest, Draft)
+		if err != nil {
+			return nil, err
+		}
+		return s.bulk(ctx, t, r, fill)
+	} else if r.DryRun {
+		return nil, fault.New(fault.Invalid, "a dry run cannot create a forest")
+	}
+	info, _, err := s.prepareForest(ctx, r.Forest, r.Create.Public, r.Create.Locales)
 	if err != nil {
 		return nil, err
 	}
+	result, err := s.bulk(ctx, target{s.service.head(info.ID, draftHead), info, At{Branch: Draft}}, r, fill)
+	if err != nil {
+		return nil, err
+	}
+	return result, s.register(ctx, info)
+}
+
+func (s *Session) bulk(ctx context.Context, t target, r BulkRequest, fill func(*Bulk) error) (*Result, error) {
 	began := time.Now()
 	base, err := t.current(ctx)
 	if err != nil {
 		return nil, err
 	}
-	b := &Bulk{service: s.service, dryRun: r.DryRun, snapshot: tree.Open(t.loader.Fork(), base.tree)}
+	b := &Bulk{service: s.service, request: r, snapshot: tree.Open(t.loader.Fork(), base.tree)}
 	b.stamp = tree.Stamp{Author: cmp.Or(r.Author, s.token.Name), Time: time.Now()}
 	if b.Base, err = s.view(ctx, t.info, t.at, base, ""); err != nil {
 		return nil, err
@@ -63,6 +96,8 @@ func (s *Session) Bulk(ctx context.Context, r BulkRequest, fill func(*Bulk) erro
 		return nil, err
 	} else if r.DryRun {
 		return &Result{View: b.Base}, nil
+	} else if err := s.recordUploads(ctx, t.info, began, b.uploads...); err != nil {
+		return nil, err
 	}
 	return s.commit(ctx, t, &job{author: b.stamp.Author, message: r.Message, build: func(ctx context.Context, c *commit) error {
 		if err := cmp.Or(s.service.stillStored(ctx, t.info, began), s.service.stillKept(ctx, c.loader, base)); err != nil {
@@ -92,11 +127,26 @@ func (b *Bulk) Apply(ctx context.Context, edits ...tree.Edit) (nodes []uuid.UUID
 	if nodes, err = b.writer.apply(ctx, edits); err != nil {
 		return nil, err
 	}
+	b.writer.Authored = !b.request.Dangling
 	b.edits += len(edits)
 	if b.edits >= spillEdits || b.writer.txn.Size() >= spillBytes {
 		_, err = b.Snapshot(ctx)
 	}
 	return nodes, err
+}
+
+// Upload stores a file as an asset, which is durable once the write is, and returns its address.
+func (b *Bulk) Upload(ctx context.Context, file io.Reader) (string, error) {
+	blocks := b.service.blocks(b.Base.ID)
+	if b.request.DryRun {
+		blocks.Store = memory.New()
+	}
+	stored, err := blocks.Write(ctx, file)
+	if err != nil {
+		return "", err
+	}
+	b.uploads = append(b.uploads, stored.ID)
+	return asset.Path(b.Base.Name, stored.ID), nil
 }
 
 // Snapshot returns the forest with all the edits so far. It stores what is waiting, so call it seldom.
@@ -105,7 +155,7 @@ func (b *Bulk) Snapshot(ctx context.Context) (*tree.Snapshot, error) {
 		return b.snapshot, nil
 	}
 	next, err := b.writer.finish(ctx)
-	if err == nil && !b.dryRun {
+	if err == nil && !b.request.DryRun {
 		err = next.Loader.Flush(ctx)
 	}
 	if err != nil {

@@ -29,24 +29,36 @@ func (s *Session) Forests(ctx context.Context) ([]*Info, error) {
 
 // CreateForest makes an empty forest and returns its draft. With no locales, its only one is "en".
 func (s *Session) CreateForest(ctx context.Context, name string, public bool, locales []string) (*View, error) {
-	if err := s.needServerAdmin(); err != nil {
+	info, draft, err := s.prepareForest(ctx, name, public, locales)
+	if err == nil {
+		err = s.register(ctx, info)
+	}
+	if err != nil {
 		return nil, err
 	}
+	return s.view(ctx, info, At{Branch: Draft}, draft, "")
+}
+
+// prepareForest writes an empty forest that nobody can reach until it is registered, and returns its draft.
+func (s *Session) prepareForest(ctx context.Context, name string, public bool, locales []string) (*Info, *Revision, error) {
+	if err := s.needServerAdmin(); err != nil {
+		return nil, nil, err
+	}
 	if err := tree.CheckName(name); err != nil {
-		return nil, fault.At(err, "name")
+		return nil, nil, fault.At(err, "name")
 	}
 	if locales == nil {
 		locales = []string{"en"}
 	}
 	if err := contenttype.Locales(locales).Check(); err != nil {
-		return nil, fault.At(err, "locales")
+		return nil, nil, fault.At(err, "locales")
 	}
 	if err := nameIsFree(ctx, s.catalog.Load().records, name); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	setting, err := tree.Encode(locales)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	// Both branches exist before the catalogue names them, so nobody ever sees half a forest.
 	info := &Info{ID: uuid.New(), Name: name, Public: public}
@@ -55,19 +67,13 @@ func (s *Session) CreateForest(ctx context.Context, name string, public bool, lo
 		return err
 	}})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	_, err = s.write(ctx, s.service.head(info.ID, publishedHead), &job{message: "Create the forest", build: func(_ context.Context, c *commit) error {
 		c.tree, c.source = draft.head.tree, draft.head.ID
 		return nil
 	}})
-	if err != nil {
-		return nil, err
-	}
-	if err := s.register(ctx, info); err != nil {
-		return nil, err
-	}
-	return s.view(ctx, info, At{Branch: Draft}, draft.head, "")
+	return info, draft.head, err
 }
 
 func (s *Session) register(ctx context.Context, info *Info) error {

@@ -1,114 +1,117 @@
 package transfer
 
 import (
+	"archive/tar"
+	"bufio"
+	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"iter"
 	"log/slog"
-	"math"
 	"net/http"
-	"os"
-	"strings"
-	"time"
+	"net/url"
+	"strconv"
 
 	"treecms/internal/fault"
 	"treecms/internal/forest"
 	"treecms/internal/remote"
 )
 
-// Route is the pattern that Handler must be mounted at.
-const Route = "POST /import/{forest}"
+// The patterns that Handler and ExportHandler must be mounted at.
+const (
+	Route       = "POST /import/{forest}"
+	ExportRoute = "GET /markdown/{forest}"
+)
 
-// stallTimeout takes the place of the server's timeouts, which would limit the size of an import.
-const stallTimeout = time.Minute
+func sessionOf(x *remote.Exchange, service *forest.Service) (*forest.Session, error) {
+	secret, err := x.Secret()
+	if err != nil {
+		return nil, err
+	}
+	return service.Session(x.Context(), secret)
+}
 
 // Handler imports what Send sends.
 func Handler(service *forest.Service, log *slog.Logger) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		connection := http.NewResponseController(w)
-		_ = connection.SetWriteDeadline(time.Time{})
-		result, err := receive(r.Context(), service, r, patientReader{r.Body, connection})
-		reply, status := remote.Reply{Data: result}, http.StatusOK
+	return remote.Handler(log, "import", func(x *remote.Exchange) (any, error) {
+		options, err := parseOptions(x.PathValue("forest"), x.URL.Query())
 		if err != nil {
-			reply, status = remote.Failure(err), statusOf(fault.From(err).Code)
+			return nil, err
 		}
-		if status >= http.StatusInternalServerError {
-			log.ErrorContext(r.Context(), "import failed", "forest", r.PathValue("forest"), "error", err)
+		session, err := sessionOf(x, service)
+		if err == nil {
+			_, err = admit(x.Context(), session, options)
 		}
-		_ = connection.SetWriteDeadline(time.Now().Add(stallTimeout))
-		w.Header().Set("Content-Type", "application/json")
-		w.WriteHeader(status)
-		_ = json.NewEncoder(w).Encode(reply) // a client that has gone cannot be told
+		if err != nil {
+			return nil, err
+		}
+		var result Result
+		err = x.Spool(func(stream io.ReaderAt) error {
+			// The token may have been revoked during a long upload.
+			if session, err = sessionOf(x, service); err == nil {
+				result, err = Import(x.Context(), session, func(context.Context) iter.Seq2[Page, error] { return readStream(stream) }, options)
+			}
+			return err
+		})
+		return result, err
 	})
 }
 
-func receive(ctx context.Context, service *forest.Service, r *http.Request, body io.Reader) (Result, error) {
-	options, err := parseOptions(r.PathValue("forest"), r.URL.Query())
-	if err != nil {
-		return Result{}, err
-	}
-	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if secret = strings.TrimSpace(secret); !strings.EqualFold(scheme, "Bearer") || secret == "" {
-		return Result{}, fault.New(fault.Unauthenticated, `an import needs the header "Authorization: Bearer TOKEN"`)
-	}
-	session, err := service.Session(ctx, secret)
-	if err == nil {
-		_, err = admit(ctx, session, options)
-	}
-	if err != nil {
-		return Result{}, err
-	}
+// An export travels as a tar stream, whose last file holds its ExportResult.
+const (
+	tarType    = "application/x-tar"
+	resultName = ".result.json"
+)
 
-	spool, err := os.CreateTemp("", "treecms-import-")
-	if err != nil {
-		return Result{}, err
-	}
-	if os.Remove(spool.Name()) != nil { // where an open file can be unlinked, even a crash leaves nothing
-		defer os.Remove(spool.Name())
-	}
-	defer spool.Close()
-	if _, err := io.Copy(spool, body); err != nil {
-		return Result{}, err
-	}
-	// The token may have been revoked during a long upload.
-	if session, err = service.Session(ctx, secret); err != nil {
-		return Result{}, err
-	}
-	return Import(ctx, session, func(context.Context) iter.Seq2[Page, error] {
-		return readStream(io.NewSectionReader(spool, 0, math.MaxInt64))
-	}, options)
+// ExportHandler sends what FetchMarkdown asks for.
+func ExportHandler(service *forest.Service, log *slog.Logger) http.Handler {
+	return remote.Handler(log, "export", func(x *remote.Exchange) (any, error) {
+		session, err := sessionOf(x, service)
+		if err != nil {
+			return nil, err
+		}
+		buffered, buffer := bufio.NewWriterSize(x.Stream(tarType), 64<<10), make([]byte, 64<<10)
+		files := tar.NewWriter(buffered)
+		write := func(name string, size int64, content io.Reader) error {
+			err := files.WriteHeader(&tar.Header{Name: name, Size: size, Mode: 0o640})
+			if err == nil {
+				_, err = io.CopyBuffer(files, content, buffer)
+			}
+			return err
+		}
+		query := x.URL.Query()
+		result, err := export(x.Context(), session, ExportOptions{x.PathValue("forest"), query.Get("tree"), query.Get("published") == "true"}, write)
+		if err != nil {
+			return nil, err
+		}
+		last, _ := json.Marshal(result) // only strings and numbers
+		if err = write(resultName, int64(len(last)), bytes.NewReader(last)); err == nil {
+			err = files.Close()
+		}
+		if err == nil {
+			err = buffered.Flush()
+		}
+		return nil, err
+	})
 }
 
-// patientReader waits for a request's body as long as it keeps coming.
-type patientReader struct {
-	body       io.Reader
-	connection *http.ResponseController
-}
-
-func (p patientReader) Read(buffer []byte) (int, error) {
-	_ = p.connection.SetReadDeadline(time.Now().Add(stallTimeout))
-	n, err := p.body.Read(buffer)
-	_ = p.connection.SetReadDeadline(time.Time{})
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = fault.Wrap(err, fault.BadRequest, "the upload broke off; nothing was imported")
-	}
-	return n, err
-}
-
-func statusOf(code fault.Code) int {
-	switch {
-	case code == fault.Unauthenticated:
-		return http.StatusUnauthorized
-	case code == fault.Forbidden:
-		return http.StatusForbidden
-	case code == fault.BadRequest:
-		return http.StatusBadRequest
-	case code.Mendable() || code == fault.LimitExceeded:
-		return http.StatusUnprocessableEntity
-	case code == fault.Internal || code == fault.Corrupt:
-		return http.StatusInternalServerError
-	}
-	return http.StatusServiceUnavailable
+// FetchMarkdown is ExportMarkdown through a running server.
+func FetchMarkdown(ctx context.Context, server *remote.Server, options ExportOptions, folder string) (ExportResult, error) {
+	query := url.Values{"tree": {options.Tree}, "published": {strconv.FormatBool(options.Published)}}
+	return intoFolder(folder, func(write sink) (result ExportResult, err error) {
+		err = server.Get(ctx, "markdown/"+url.PathEscape(options.Forest), query, tarType, func(body io.Reader) error {
+			for files := tar.NewReader(bufio.NewReaderSize(body, 64<<10)); ; {
+				header, err := files.Next()
+				if err != nil {
+					return fault.Wrap(err, fault.Unavailable, "the download broke off; nothing was exported")
+				} else if header.Name == resultName {
+					return json.NewDecoder(files).Decode(&result)
+				} else if err := write(header.Name, header.Size, files); err != nil {
+					return err
+				}
+			}
+		})
+		return result, err
+	})
 }

@@ -2,7 +2,6 @@ package transfer
 
 import (
 	"fmt"
-	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -16,24 +15,24 @@ import (
 // holdReason says why a page must not be published, or returns "". It knows the marks of Hugo, Jekyll
 // and Docusaurus. A mark that cannot be read holds the page back, since a guess could leak it.
 func holdReason(file string, fields map[string]any, now time.Time) string {
-	if slices.Contains(strings.Split(strings.ToLower(file), "/"), "_drafts") {
+	if inFolder(file, "_drafts") {
 		return "it is in _drafts"
 	}
-	if name := path.Base(file); len(name) > len(time.DateOnly) {
-		if day, err := time.Parse(time.DateOnly, name[:len(time.DateOnly)]); err == nil && day.After(now) {
-			return "its name starts with a future date"
-		}
+	name := stem(path.Base(file))
+	if bare, _, _ := strings.Cut(name, "."); isIndex(bare) {
+		name = path.Base(path.Dir(file))
+	}
+	if day, _, dated := cutDate(name + "-."); dated && day > now.UTC().Format(time.DateOnly) {
+		return "its name starts with a future date"
 	}
 	return heldByFields(fields, now)
 }
 
-func heldByFields(fields map[string]any, now time.Time) string {
-	for _, key := range slices.Sorted(maps.Keys(fields)) {
-		if reason := heldByField(key, fields[key], now); reason != "" {
-			return reason
-		}
+func heldByFields(fields map[string]any, now time.Time) (reason string) {
+	for key, value := range fields {
+		reason = max(reason, heldByField(key, value, now)) // any, but always the same
 	}
-	return ""
+	return reason
 }
 
 var keySeparators = strings.NewReplacer("_", "", "-", "", " ", "")
@@ -55,6 +54,10 @@ func heldByField(key string, value any, now time.Time) string {
 		}
 	case "date", "publishdate", "pubdate":
 		return heldByDate(key, value, now)
+	case "expirydate", "unpublishdate":
+		if expired(value, now) {
+			return fmt.Sprintf("its %s has passed", key)
+		}
 	case "cascade":
 		rules, ok := value.([]any)
 		if !ok {

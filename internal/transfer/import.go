@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"treecms/internal/fault"
 	"treecms/internal/forest"
 	"treecms/internal/tree"
+	"treecms/store/memory"
 )
 
 // Policy says what becomes of a page that was changed in the CMS since it was imported.
@@ -26,18 +28,20 @@ const (
 type Options struct {
 	Forest, Tree            string
 	Publish, Public, DryRun bool
+	InferTypes              bool
 	Edited                  Policy
 }
 
 // Result counts the pages of an import by what became of them.
 type Result struct {
-	Added     int    `json:"added"`
-	Updated   int    `json:"updated"`
-	Unchanged int    `json:"unchanged"`
-	Kept      int    `json:"kept"`   // as they are in the CMS
-	Held      int    `json:"held"`   // of all these, the ones that Publish left out
-	Public    bool   `json:"public"` // of the forest
-	Notes     []Note `json:"notes"`
+	Added     int      `json:"added"`
+	Updated   int      `json:"updated"`
+	Unchanged int      `json:"unchanged"`
+	Kept      int      `json:"kept"`    // as they are in the CMS
+	Held      int      `json:"held"`    // of all these, the ones that Publish left out
+	Public    bool     `json:"public"`  // of the forest
+	Locales   []string `json:"locales"` // of the forest
+	Notes     []Note   `json:"notes"`
 }
 
 // importAuthor ends the author of what an import writes, which is how the next one knows its own work.
@@ -51,30 +55,29 @@ func Import(ctx context.Context, session *forest.Session, source Source, options
 	if err != nil {
 		return Result{}, err
 	}
-	if published == nil {
-		// A rehearsal, so that a faulty file leaves no empty forest behind.
-		p := newPlanner(options, nil, nil)
-		if err := p.run(ctx, source, func(tree.Edit) error { return nil }); err != nil || options.DryRun {
-			p.result.Public = options.Public
-			return p.result, err
-		}
-		if _, err := session.CreateForest(ctx, options.Forest, options.Public, nil); err != nil {
-			return Result{}, err
-		}
-		if published, err = session.View(ctx, options.Forest, forest.At{}, ""); err != nil {
+	p := &planner{Options: options, release: release{withheld: map[uuid.UUID]bool{}}}
+	if options.InferTypes {
+		if p.inferred, err = inferTypes(ctx, source); err != nil {
 			return Result{}, err
 		}
 	}
-	var p *planner
+	request := forest.BulkRequest{
+		Forest: options.Forest, Message: "Import into " + options.Tree, Author: session.Token().Name + importAuthor, DryRun: options.DryRun, Dangling: true,
+	}
+	if published != nil {
+		p.release.published = published.Snapshot
+	} else if request.Create = (&forest.NewForest{Public: options.Public, Locales: localesOf(ctx, source)}); options.DryRun {
+		scratch := forest.New(memory.New(), forest.Options{})
+		defer scratch.Close()
+		if session, err = scratch.Operator(ctx, session.Token().Name); err != nil {
+			return Result{}, err
+		}
+		request.DryRun = false
+	}
 	var planned *tree.Snapshot
-	request := forest.BulkRequest{Forest: options.Forest, Message: "Import into " + options.Tree, Author: session.Token().Name + importAuthor, DryRun: options.DryRun}
-	committed, err := session.Bulk(ctx, request, func(bulk *forest.Bulk) error {
-		p = newPlanner(options, bulk.Base.Snapshot, published.Snapshot)
-		err := p.run(ctx, source, func(edit tree.Edit) error {
-			_, err := bulk.Apply(ctx, edit)
-			return err
-		})
-		if err == nil {
+	committed, err := session.Bulk(ctx, request, func(bulk *forest.Bulk) (err error) {
+		p.release.published = cmp.Or(p.release.published, bulk.Base.Snapshot)
+		if err = p.run(ctx, bulk, source); err == nil {
 			planned, err = bulk.Snapshot(ctx)
 		}
 		return err
@@ -88,9 +91,9 @@ func Import(ctx context.Context, session *forest.Session, source Source, options
 		}
 		return Result{}, conflicts.err(fault.DataLoss, "these were changed in the CMS while it ran; run it again")
 	}
-	p.result.Public = published.Public
+	p.result.Public, p.result.Locales = committed.View.Public, p.schema.Locales
 	if options.Publish && !options.DryRun {
-		if err := publish(ctx, committed.View, planned, &p.release); err != nil {
+		if err := publish(ctx, committed.View, planned, p); err != nil {
 			cause := fault.From(err)
 			return Result{}, fault.Wrap(cause.Cause, cause.Code, "the pages are on the draft branch, but publishing failed: %s; run the import again", cause.Message)
 		}
@@ -98,9 +101,20 @@ func Import(ctx context.Context, session *forest.Session, source Source, options
 	return p.result, nil
 }
 
+// localesOf leaves a source's errors for the import to meet.
+func localesOf(ctx context.Context, source Source) []string {
+	for root := range source(ctx) {
+		if root.Settings != nil && len(root.Settings.Locales) > 0 {
+			return root.Settings.Locales
+		}
+		break
+	}
+	return nil
+}
+
 // publish releases the imported tree, unless edits that nobody screened were merged into it.
-func publish(ctx context.Context, committed *forest.View, planned *tree.Snapshot, r *release) error {
-	root := tree.Ref{UUID: r.open[0].id}
+func publish(ctx context.Context, committed *forest.View, planned *tree.Snapshot, p *planner) error {
+	root := tree.Ref{UUID: p.parents[0].id}
 	want, err := planned.Resolve(ctx, root)
 	if err != nil {
 		return err
@@ -111,7 +125,8 @@ func publish(ctx context.Context, committed *forest.View, planned *tree.Snapshot
 		return fault.New(fault.Overloaded, "the tree was edited meanwhile")
 	}
 	_, err = committed.Session().Publish(ctx, forest.PublishRequest{
-		Forest: committed.Name, Revision: committed.Revision().ID, Nodes: []tree.Ref{root}, Subtree: true, Except: r.except(),
+		Forest: committed.Name, Revision: committed.Revision().ID, Nodes: []tree.Ref{root}, Subtree: true,
+		Except: p.release.except(), ContentTypes: p.withTypes,
 	})
 	return err
 }

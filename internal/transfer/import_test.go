@@ -39,12 +39,12 @@ func TestAnEditDuringAnImportIsNeitherLostNorPublished(t *testing.T) {
 				}
 			}
 			options := transfer.Options{Forest: "f", Tree: "site", Publish: true}
-			must(transfer.Import(ctx, session(), files{"a.md": "first", "b.md": "first"}.markdown().Pages, options))
+			must(transfer.Import(ctx, session(), files{"a.md": "first", "b.md": "first"}.site(t).Pages, options))
 
 			_, err := transfer.Import(ctx, session(), func(ctx context.Context) iter.Seq2[transfer.Page, error] {
 				edit := tree.Update{Node: tree.Ref{Tree: "site", Path: edited}, Set: []tree.Attr{{Name: "body", Value: `"meanwhile"`}}}
 				must(session().Edit(ctx, forest.EditRequest{Forest: "f", Edits: []tree.Edit{edit}}))
-				return files{"a.md": "second", "b.md": "first"}.markdown().Pages(ctx)
+				return files{"a.md": "second", "b.md": "first"}.site(t).Pages(ctx)
 			}, options)
 			if !fault.Is(err, want.code) {
 				t.Errorf("got %v, want %s", err, want.code)

@@ -2,15 +2,20 @@ package transfer
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
-	"iter"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"github.com/dustin/go-humanize/english"
 
 	"treecms/internal/fault"
 	"treecms/internal/transfer/frontmatter"
@@ -18,161 +23,239 @@ import (
 )
 
 const (
-	readAhead    = 64 // files parsed ahead of the importer
-	maxReported  = 20 // faulty files named by one error
-	maxFileBytes = tree.MaxContent
+	maxReported  = 20                     // faulty files named by one error
+	maxFileBytes = tree.MaxContent + 4096 // an export adds a line to a node's content
 )
 
-// Markdown is a folder of Markdown files.
+// Markdown is a folder of Markdown files, or the project of a site generator.
 type Markdown struct {
-	Files fs.FS
-	Now   time.Time  // pages dated after it are held back
-	Note  func(Note) // optional; never called concurrently
+	Files    fs.FS
+	Now      time.Time             // pages dated after it are held back
+	Locales  []string              // the default first; nil to find them
+	Progress func(done, total int) // optional; called concurrently
 }
 
-// Count returns the number of pages and of Markdown files, from the folder listings alone.
-func (m Markdown) Count(ctx context.Context) (pages, files int, err error) {
-	for at, err := range walk(m.Files, func(Note) {}) {
-		if err = errors.Join(err, ctx.Err()); err != nil {
-			return 0, 0, err
+// folderReader turns a folder into a Site.
+type folderReader struct {
+	*Site
+	*layout
+	now        time.Time
+	entries    map[string][]entry // by folder
+	categories map[*item][]variant
+	loose      []variant
+	usage      usage
+
+	docusaurusMarks       bool
+	sidebarKeys           atomic.Bool
+	pageFiles, otherFiles int
+}
+
+// Read parses every file once. After a faulty one it reads on, so that one error names several.
+func (m Markdown) Read(ctx context.Context) (*Site, error) {
+	layout, err := detectLayout(m.Files)
+	if err != nil {
+		return nil, err
+	}
+	site, err := newSite(m.Files)
+	if err != nil {
+		return nil, err
+	}
+	site.Settings = layout.settings
+	r := &folderReader{Site: site, layout: layout, now: m.Now, entries: map[string][]entry{}, categories: map[*item][]variant{}}
+	if err := r.read(ctx, m); err != nil {
+		site.Close()
+		return nil, err
+	}
+	return site, nil
+}
+
+func (r *folderReader) read(ctx context.Context, m Markdown) error {
+	root := &item{file: "."}
+	if err := r.list(ctx, ".", nil); err != nil {
+		return err
+	} else if err := r.findLocales(m.Locales); err != nil {
+		return err
+	} else if err := r.fill(root, &r.root); err != nil {
+		return err
+	} else if r.pageFiles == 0 {
+		return fault.New(fault.Invalid, "the folder holds no .md, .markdown or .mdx file")
+	}
+	r.usage = usage{byPath: map[string]*fileUse{}, byName: map[string]*fileUse{}, endings: map[string]bool{}, roots: []string{"."}}
+	r.root.each(func(f folder) { r.usage.roots = append(r.usage.roots, tree.Fold(f.path)) })
+	if r.generator == plain && r.docusaurusMarks {
+		r.generator = docusaurus
+	}
+	var jobs []job
+	r.plan(job{item: root}, &jobs)
+	if err := r.parseAll(ctx, jobs, m.Progress); err != nil {
+		return err
+	}
+	if r.generator == plain && r.sidebarKeys.Load() {
+		r.generator = docusaurus
+	}
+	bare := 0
+	for _, j := range jobs {
+		r.rename(j)
+		bare += bit(j.item.bare)
+	}
+	markUses(root, false)
+	r.usage.holdFiles(root, false)
+	root.sources = append(root.sources, r.loose...)
+	r.Summary = fmt.Sprintf("%s, %s and %s without content", english.Plural(r.pageFiles, "Markdown file", ""),
+		english.Plural(r.otherFiles+len(r.loose), "other file", ""), english.Plural(bare, "folder", ""))
+	return r.finish(root)
+}
+
+// job is a page or a folder to read.
+type job struct {
+	item, parent *item
+	base         string // what a Docusaurus slug that starts with a slash is below
+}
+
+func (r *folderReader) plan(j job, jobs *[]job) {
+	it := j.item
+	if it.isFile {
+		for _, v := range it.sources {
+			r.usage.add(v.file)
 		}
-		if pages++; at.file != "" {
-			files++
+		return
+	}
+	if r.generator == docusaurus || r.generator == jekyll {
+		takeIndex(it, &it.children, "readme")
+	}
+	if r.generator == docusaurus {
+		takeIndex(it, &it.children, it.name)
+	}
+	*jobs = append(*jobs, j)
+	if m := r.root.at(j.base + "/" + it.name); m != nil && j.parent != nil && (j.base == "") == (j.parent.name == "") {
+		j.base += "/" + it.name
+	}
+	for _, child := range it.children {
+		r.plan(job{child, it, j.base}, jobs)
+	}
+}
+
+func (m *mount) at(path string) *mount {
+	for name := range strings.SplitSeq(path[1:], "/") {
+		if m = m.below[name]; m == nil {
+			break
 		}
 	}
-	return pages, files, nil
+	return m
 }
 
-// Pages is the folder's Source. After a faulty file it reads on, so that one error names several.
-func (m Markdown) Pages(ctx context.Context) iter.Seq2[Page, error] {
-	return func(yield func(Page, error) bool) {
-		var faults []error
-		for r := range m.readAll(ctx) {
-			if r.err != nil {
-				if faults = append(faults, r.err); len(faults) == maxReported {
-					break
-				}
-			} else if len(faults) == 0 && !yield(r.page, nil) {
-				return
-			}
-		}
-		if err := ctx.Err(); err != nil {
-			yield(Page{}, err)
-		} else if len(faults) > 0 {
-			yield(Page{}, fault.New(fault.From(faults[0]).Code, "%v", errors.Join(faults...)))
-		}
-	}
-}
-
-// reading is one place on its way from the walk, through a worker, to the consumer.
-type reading struct {
-	at   place
-	page Page
-	err  error
-	done chan struct{}
-}
-
-// readAll parses files on every core and yields them in the walk's order.
-func (m Markdown) readAll(ctx context.Context) iter.Seq[*reading] {
-	return func(yield func(*reading) bool) {
-		var running sync.WaitGroup
-		defer running.Wait()
-		ctx, stop := context.WithCancel(ctx)
-		defer stop()
-		var noting sync.Mutex
-		note := func(n Note) {
-			noting.Lock()
-			defer noting.Unlock()
-			if m.Note != nil {
-				m.Note(n)
-			}
-		}
-		work, ordered := make(chan *reading, readAhead), make(chan *reading, readAhead)
-		for range runtime.GOMAXPROCS(0) {
-			running.Go(func() {
-				var buffer bytes.Buffer
-				for r := range work {
-					if r.err == nil {
-						r.page, r.err = m.read(r.at, &buffer, note)
-					}
-					close(r.done)
-				}
-			})
-		}
+// parseAll reads the files on every core.
+func (r *folderReader) parseAll(ctx context.Context, jobs []job, progress func(done, total int)) error {
+	var running sync.WaitGroup
+	var next, failures atomic.Int64
+	var faults []error
+	for range runtime.GOMAXPROCS(0) {
 		running.Go(func() {
-			defer close(work)
-			defer close(ordered)
-			for at, err := range walk(m.Files, note) {
-				r := &reading{at: at, err: err, done: make(chan struct{})}
-				select {
-				case ordered <- r:
-					work <- r
-				case <-ctx.Done():
+			var buffer bytes.Buffer
+			for failures.Load() < maxReported && ctx.Err() == nil {
+				i := int(next.Add(1)) - 1
+				if i >= len(jobs) {
 					return
+				} else if err := r.parse(jobs[i], &buffer); err != nil {
+					failures.Add(1)
+					r.mu.Lock()
+					faults = append(faults, err)
+					r.mu.Unlock()
+				}
+				if progress != nil && i%256 == 0 {
+					progress(i, len(jobs))
 				}
 			}
 		})
-		for r := range ordered {
-			if <-r.done; !yield(r) {
-				return
-			}
-		}
 	}
+	if running.Wait(); ctx.Err() != nil || len(faults) == 0 {
+		return ctx.Err()
+	}
+	slices.SortFunc(faults, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
+	list := faults[:min(len(faults), maxReported)]
+	return fault.New(fault.From(list[0]).Code, "%v", errors.Join(list...))
 }
 
-func (m Markdown) read(at place, buffer *bytes.Buffer, note func(Note)) (Page, error) {
-	page := Page{Depth: at.depth, Name: at.name, File: at.origin()}
-	if err := page.check(); err != nil {
-		return page, page.blame(err)
+// parse stores an item's content. A translation that is held back becomes a node of its own beside a page
+// that is not, since a node is published in all its locales or in none.
+func (r *folderReader) parse(j job, buffer *bytes.Buffer) error {
+	it := j.item
+	var page Page
+	for i, v := range it.sources {
+		if v.size > 0 {
+			continue
+		}
+		own := &item{name: it.name, file: v.file}
+		read, err := r.parseFile(own, v, j.base, buffer)
+		if err != nil {
+			return err
+		}
+		switch {
+		case i == 0:
+			it.hold, it.rank, it.ranked, it.former, page = own.hold, own.rank, own.ranked, own.former, read
+		case own.hold == "" || it.hold != "":
+			page.Fields = page.With(read.Attrs...)
+		default:
+			own.name, own.aliases = cmp.Or(it.name, "_index")+"."+v.locale, nil
+			r.note(v.file, "a translation that is held back, so it is a node of its own beside its page")
+			if err := r.put(own, read); err != nil {
+				return err
+			}
+			r.mu.Lock()
+			owner := cmp.Or(j.parent, it)
+			owner.children = append(owner.children, own)
+			r.mu.Unlock()
+			continue
+		}
+		it.aliases, it.uses = append(it.aliases, own.aliases...), append(it.uses, own.uses...)
 	}
-	if at.file == "" {
-		return page, nil
+	it.bare = len(it.sources) == 0
+	for _, v := range r.categories[it] {
+		if err := r.describeCategory(it, v, &page); err != nil {
+			return err
+		}
 	}
-	if err := readBounded(m.Files, at.file, buffer); err != nil {
+	return r.put(it, page)
+}
+
+func (r *folderReader) parseFile(it *item, v variant, base string, buffer *bytes.Buffer) (page Page, err error) {
+	if err := readBounded(r.files, v.file, buffer); err != nil {
 		return page, err
 	}
 	doc, err := frontmatter.Parse(buffer.Bytes())
 	if err != nil {
-		return page, fault.New(fault.Invalid, "%q, %v", at.file, err)
+		return page, fault.New(fault.Invalid, "%q, %v", v.file, err)
 	}
-	if !respellDates(doc.Fields) {
-		note(Note{File: at.file, Reason: "a date is unreadable or has two readings, so it was kept as text; write it as year-month-day"})
+	if it.hold = holdReason(v.file, doc.Fields, r.now); it.hold == "" && matches(r.unpublished, v.file) && !slices.Contains(yesWords, word(doc.Fields["published"])) {
+		it.hold = "the site's configuration does not publish it"
 	}
-	page.Hold = holdReason(at.file, doc.Fields, m.Now)
-	if value, clash := doc.Fields[BodyAttribute]; clash {
-		key := BodyAttribute
-		for ; clash; _, clash = doc.Fields[key] {
-			key += "_"
+	if len(r.usage.byPath) > 0 {
+		it.uses = r.usage.scan(v.file, doc.Text)
+	}
+	if _, exported := doc.Fields[exportKey]; exported && r.generator == treecms {
+		return readExported(it, v, doc)
+	}
+	r.applyConventions(it, base, doc.Fields)
+	for _, reserved := range []string{BodyAttribute, tree.TypeField} {
+		if value, clash := doc.Fields[reserved]; clash {
+			key := reserved
+			for ; clash; _, clash = doc.Fields[key] {
+				key += "_"
+			}
+			delete(doc.Fields, reserved)
+			doc.Fields[key] = value
+			r.note(v.file, "front-matter key "+reserved+" kept as "+key)
 		}
-		doc.Fields[key] = value
-		note(Note{File: at.file, Reason: "front-matter key body kept as " + key})
 	}
 	doc.Fields[BodyAttribute] = doc.Body
-	page.Attributes, err = tree.EncodeAttrs(doc.Fields, "")
+	page.Attrs, err = tree.EncodeAttrs(doc.Fields, v.locale)
 	return page, err
 }
 
-var dateKeys = []string{"date", "publishdate", "pubdate", "expirydate", "lastmod", "lastmodifiedat"}
-
-// respellDates writes the fields that are known to be dates in ISO 8601, and reports whether it could read all.
-func respellDates(fields map[string]any) bool {
-	all := true
-	for key, value := range fields {
-		if text, _ := value.(string); text != "" && slices.Contains(dateKeys, plainKey(key)) {
-			if iso, _, ok := frontmatter.Date(text); ok {
-				fields[key] = iso
-			} else {
-				all = false
-			}
-		}
-	}
-	return all
-}
-
 func readBounded(files fs.FS, name string, into *bytes.Buffer) error {
-	file, err := files.Open(name)
+	file, err := openFile(files, name)
 	if err != nil {
-		return unreadable(name, err)
+		return err
 	}
 	defer file.Close()
 	into.Reset()
@@ -180,7 +263,7 @@ func readBounded(files fs.FS, name string, into *bytes.Buffer) error {
 		return unreadable(name, err)
 	}
 	if into.Len() > maxFileBytes {
-		return fault.New(fault.LimitExceeded, "%q is larger than the limit on node content, %d MiB", name, maxFileBytes>>20)
+		return fault.New(fault.LimitExceeded, "%q is larger than the limit on node content, %d MiB", name, tree.MaxContent>>20)
 	}
 	return nil
 }

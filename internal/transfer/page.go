@@ -1,34 +1,61 @@
-// Package transfer moves content into forests.
+// Package transfer moves content into forests, and out of them as Markdown.
 //
-// A Source, such as a folder of Markdown, is a stream of pages in document order. Import applies one
-// to a tree in a single commit, so it lands whole or not at all, and keeps no page's content once it
-// has passed. Send and Handler carry the same stream to a running server.
+// A Source is a stream of pages in document order. A folder of Markdown or a WordPress export is read once into a
+// Site, which keeps the pages in a temporary file and is a Source. Import applies a Source to a tree in a single
+// commit, so it lands whole or not at all, and keeps no page's content once it has passed. Send and Handler carry
+// the same stream to a running server.
 package transfer
 
 import (
 	"context"
+	"io"
 	"iter"
+
+	"github.com/google/uuid"
 
 	"treecms/internal/fault"
 	"treecms/internal/tree"
 )
 
-// BodyAttribute holds a page's text.
-const BodyAttribute = "body"
+// Attributes that the rest of the product knows by name.
+const (
+	BodyAttribute = "body" // a page's text
+	FileAttribute = "file" // the address of the asset that a node stands for
+)
 
 // Page is the content of one node.
 type Page struct {
-	Depth      int         // 0 for the tree's root
-	Name       string      // empty for the root
-	File       string      // where it came from, for messages
-	Attributes []tree.Attr // sorted; none for a page that only holds others
-	Hold       string      // why it must not be published, if so
+	Depth int       // 0 for the tree's root
+	Name  string    // empty for the root
+	File  string    // where it came from, for messages
+	UUID  uuid.UUID // by which other pages refer to it, and which its node gets if it is free; or nil
+	tree.Fields
+	Uploads  []Upload
+	Hold     string    // why it must not be published, if so
+	Bare     bool      // it only holds others, whatever its attributes
+	Settings *Settings // of the whole source; on the root only
+}
+
+// Upload is a file that becomes an asset, and the page's FileAttribute in a locale.
+type Upload struct {
+	Locale string                        `json:"locale,omitempty"`
+	Loose  bool                          `json:"loose,omitempty"` // it sets no attribute: some page has its address
+	Size   int64                         `json:"size"`
+	Open   func() (io.ReadCloser, error) `json:"-"`
+}
+
+// Settings is what a source needs of its forest.
+type Settings struct {
+	Locales []string `json:"locales,omitempty"`      // the first is that of attributes without one
+	Guessed bool     `json:"guessed,omitempty"`      // the first locale yields to an existing forest's default
+	Types   string   `json:"contentTypes,omitempty"` // SDL
+	Forest  string   `json:"forest,omitempty"`       // the one that the pages' asset addresses name
 }
 
 // check finds what would make any tree refuse the page.
 func (p Page) check() error {
 	size := 0
-	for _, attr := range p.Attributes {
+	for _, attr := range p.Attrs {
 		size += len(attr.Name) + len(attr.Value)
 	}
 	switch {

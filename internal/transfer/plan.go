@@ -3,13 +3,15 @@ package transfer
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/google/uuid"
 
+	"treecms/internal/auth"
+	"treecms/internal/contenttype"
 	"treecms/internal/fault"
+	"treecms/internal/forest"
 	"treecms/internal/ordmap"
 	"treecms/internal/tree"
 )
@@ -20,12 +22,23 @@ const preloadGroup = 256
 // planner turns pages into edits, by comparing them with the draft as it was before the import.
 type planner struct {
 	Options
-	draft *tree.Snapshot // nil if there is no forest yet
+	bulk     *forest.Bulk
+	draft    *tree.Snapshot
+	inferred string // SDL
 
-	result  Result
-	parents []parent             // the ancestors of the next page, by depth
-	matched map[uuid.UUID]match  // the existing nodes that pages led to
-	removed map[string]uuid.UUID // by folded path; read when first needed
+	// From the root's settings:
+	schema     *contenttype.Schema
+	typed      bool   // pages without a type get an inferred one
+	exported   bool   // the source is an export
+	withTypes  bool   // publishing takes the settings along
+	assetsFrom string // how the source's addresses of assets start, if that is not the forest's way
+
+	result     Result
+	parents    []parent                // the ancestors of the next page, by depth
+	matched    map[uuid.UUID]match     // the existing nodes that pages led to
+	renumbered map[uuid.UUID]uuid.UUID // pages whose nodes have other UUIDs
+	added      map[uuid.UUID]bool      // the UUIDs that pages brought along
+	removed    map[string]uuid.UUID    // by folded path; read when first needed
 
 	conflicts faultList
 	release   release
@@ -34,6 +47,7 @@ type planner struct {
 type parent struct {
 	id        uuid.UUID  // nil if it was removed in the CMS, and stays so
 	was       *tree.Node // nil if it is new
+	last      uuid.UUID  // the latest child that a page led to
 	preloaded string     // the key of the last child that was read ahead
 }
 
@@ -42,24 +56,18 @@ type match struct {
 	agrees bool // after the import, the node says what the file says
 }
 
-func newPlanner(options Options, draft, published *tree.Snapshot) *planner {
-	return &planner{
-		Options: options, draft: draft, matched: map[uuid.UUID]match{},
-		release: release{published: published, withheld: map[uuid.UUID]bool{}},
-	}
-}
-
-// run hands the edits for a source to apply. They may be committed only if it succeeds.
-func (p *planner) run(ctx context.Context, source Source, apply func(tree.Edit) error) error {
+// run makes the edits for a source. They may be committed only if it succeeds.
+func (p *planner) run(ctx context.Context, bulk *forest.Bulk, source Source) error {
+	p.bulk, p.draft = bulk, bulk.Base.Snapshot
+	p.matched, p.renumbered, p.added = map[uuid.UUID]match{}, map[uuid.UUID]uuid.UUID{}, map[uuid.UUID]bool{}
 	for page, err := range source(ctx) {
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+		if err = cmp.Or(err, ctx.Err()); err == nil && p.schema == nil {
+			err = p.configure(ctx, cmp.Or(page.Settings, &Settings{}))
+		}
+		if err != nil {
 			return err
 		}
-		edit, err := p.plan(ctx, page)
-		if edit != nil && err == nil {
-			err = apply(edit)
-		}
-		if p.Publish && err == nil {
+		if err = p.plan(ctx, &page); p.Publish && err == nil {
 			var held string
 			if held, err = p.release.enter(ctx, page, p.parents[page.Depth].id); held != "" {
 				p.result.Held++
@@ -73,33 +81,100 @@ func (p *planner) run(ctx context.Context, source Source, apply func(tree.Edit) 
 	return p.verdict(ctx)
 }
 
-// plan returns the edit that a page needs, or nil.
-func (p *planner) plan(ctx context.Context, page Page) (tree.Edit, error) {
+// configure gives the forest the locales and the types that the pages depend on.
+func (p *planner) configure(ctx context.Context, source *Settings) error {
+	base := p.bulk.Base
+	settings, err := source.extend(base.Schema, p.inferred)
+	if err != nil {
+		return err
+	} else if p.schema, err = contenttype.Compile(settings); err != nil {
+		return err
+	}
+	page := p.schema.NodeType(pageType)
+	p.exported, p.withTypes = source.Forest != "", p.inferred != "" || source.Types != "" || len(source.Locales) > 1
+	p.typed = p.inferred != "" || !p.exported && page != nil && page.Field(otherFields) != nil
+	if p.exported && source.Forest != base.Name {
+		p.assetsFrom = assetsOf(source.Forest)
+	}
+	if p.schema.Same(base.Schema) {
+		return nil
+	} else if len(p.schema.Locales) > len(base.Schema.Locales) && base.Role() < auth.Admin {
+		return fault.New(fault.Forbidden, "the site has locales that the forest lacks, and adding them needs the %s role", auth.Admin)
+	}
+	if _, err = p.bulk.Apply(ctx, tree.Configure{Set: settings.Attrs}); err == nil {
+		_, err = p.bulk.Snapshot(ctx)
+	}
+	return err
+}
+
+// apply makes an edit. A dry run would have to keep it in memory, so it does only for rules that span nodes.
+func (p *planner) apply(ctx context.Context, edit tree.Edit) error {
+	if p.DryRun && !strings.Contains(p.schema.SDL, "unique") && !strings.Contains(p.schema.SDL, "children") {
+		return nil
+	}
+	_, err := p.bulk.Apply(ctx, edit)
+	return err
+}
+
+// plan makes the edits that a page needs.
+func (p *planner) plan(ctx context.Context, page *Page) error {
 	if page.Depth < 0 || page.Depth > len(p.parents) || page.Depth == 0 && len(p.parents) > 0 {
-		return nil, fault.New(fault.BadRequest, "%q is out of order: the root comes first, and each page before its descendants", page.File)
+		return fault.New(fault.BadRequest, "%q is out of order: the root comes first, and each page before its descendants", page.File)
 	}
 	if err := page.check(); err != nil {
-		return nil, err
+		return err
 	}
 	p.parents = p.parents[:page.Depth]
-	node, err := p.find(ctx, page)
+	node, free, err := p.identify(ctx, *page)
 	if err != nil {
-		return nil, err
-	} else if node == nil {
-		return p.add(ctx, page)
+		return err
+	} else if err := p.prepare(ctx, page, node); err != nil {
+		return err
 	}
-	if other, twice := p.matched[node.UUID]; twice {
-		return nil, fault.New(fault.NameTaken, "it leads to %q, and so does %q, whose page was moved there; rename or remove one of the files", node.Ref(), other.file)
+	if node == nil {
+		err = p.add(ctx, *page, free)
+	} else if other, twice := p.matched[node.UUID]; twice {
+		return fault.New(fault.NameTaken, "it leads to %q, and so does %q, whose page was moved there; rename or remove one of the files", node.Ref(), other.file)
+	} else {
+		p.parents = append(p.parents, parent{id: node.UUID, was: node})
+		err = p.update(ctx, *page, node)
 	}
-	p.parents = append(p.parents, parent{id: node.UUID, was: node})
-	return p.update(ctx, page, node)
+	if err != nil {
+		return err
+	}
+	id := p.parents[page.Depth].id
+	if page.UUID != uuid.Nil && id != uuid.Nil && id != page.UUID && !p.added[page.UUID] {
+		p.renumbered[page.UUID] = id
+	}
+	if page.Depth > 0 && id != uuid.Nil && (node == nil || p.inPlace(node, page.Depth)) {
+		p.parents[page.Depth-1].last = id
+	}
+	return nil
+}
+
+// inPlace reports whether a node has the parent that its page has.
+func (p *planner) inPlace(node *tree.Node, depth int) bool {
+	return depth > 0 && node.Parent() != nil && node.Parent().UUID == p.parents[depth-1].id
+}
+
+// identify returns a page's node if it has one, and otherwise whether the page's UUID is free.
+func (p *planner) identify(ctx context.Context, page Page) (node *tree.Node, free bool, err error) {
+	if page.UUID != uuid.Nil && page.UUID != tree.RootUUID && !p.added[page.UUID] {
+		if node, err = p.draft.Find(ctx, page.UUID); err != nil {
+			return nil, false, err
+		}
+		_, twice := p.matched[page.UUID] // a copy of a file is another page
+		if free = node == nil; !free && !twice && page.Depth > 0 && node.Tree().UUID == p.parents[0].id {
+			return node, false, nil
+		}
+	}
+	node, err = p.find(ctx, page)
+	return node, free, err
 }
 
 // find returns a page's node, even if it was renamed or moved in the CMS.
 func (p *planner) find(ctx context.Context, page Page) (*tree.Node, error) {
-	if p.draft == nil {
-		return nil, nil
-	} else if page.Depth == 0 {
+	if page.Depth == 0 {
 		return p.draft.Root().Child(ctx, p.Tree)
 	}
 	up := &p.parents[page.Depth-1]
@@ -123,27 +198,37 @@ func (p *planner) find(ctx context.Context, page Page) (*tree.Node, error) {
 	return node, tree.Preload(ctx, siblings)
 }
 
-func (p *planner) add(ctx context.Context, page Page) (tree.Edit, error) {
-	id, fields := uuid.Must(uuid.NewV7()), tree.Fields{Attrs: page.Attributes}
-	var edit tree.Edit = tree.AddTree{Name: p.Tree, UUID: id, Fields: fields}
+func (p *planner) add(ctx context.Context, page Page, free bool) error {
+	id := page.UUID
+	if !free {
+		id = uuid.Must(uuid.NewV7())
+	}
+	var edit tree.Edit = tree.AddTree{Name: p.Tree, UUID: id, Fields: page.Fields}
 	if page.Depth > 0 {
-		up := p.parents[page.Depth-1]
+		up := &p.parents[page.Depth-1]
 		former, err := p.removedChild(ctx, up.was, page.Name)
 		switch {
 		case err != nil:
-			return nil, err
+			return err
 		case up.id == uuid.Nil || former != uuid.Nil && p.Edited != Overwrite:
 			p.parents = append(p.parents, parent{})
 			p.keep(page, "removed in the CMS")
-			return nil, nil
-		case former != uuid.Nil:
+			return nil
+		case former != uuid.Nil && !free:
 			id = former
 		}
-		edit = tree.Add{Parent: tree.Ref{UUID: up.id}, Name: page.Name, UUID: id, Fields: fields}
+		anchor, err := up.anchor(ctx, id)
+		if err != nil {
+			return err
+		}
+		edit = tree.Add{Parent: tree.Ref{UUID: up.id}, Name: page.Name, UUID: id, Fields: page.Fields, Anchor: anchor}
+	}
+	if free {
+		p.added[id] = true
 	}
 	p.parents = append(p.parents, parent{id: id})
 	p.result.Added++
-	return edit, nil
+	return p.apply(ctx, edit)
 }
 
 // removedChild returns the UUID of the node that was last removed from a place, if any.
@@ -165,50 +250,60 @@ func (p *planner) removedChild(ctx context.Context, under *tree.Node, name strin
 	return p.removed[key(under.Tree().Name, strings.TrimSuffix(under.Path(), "/")+"/"+name)], nil
 }
 
-func (p *planner) update(ctx context.Context, page Page, node *tree.Node) (tree.Edit, error) {
+func (p *planner) update(ctx context.Context, page Page, node *tree.Node) error {
 	content, err := node.Content(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	same := slices.Equal(content.Attrs, page.Attributes)
+	same := content.Equal(page.Fields)
 	p.matched[node.UUID] = match{page.File, same}
-	if same || len(page.Attributes) == 0 {
+	if same || page.Bare && (len(page.Attrs) == 0 || content.Exact(BodyAttribute, "") != "") { // a folder takes no page's content away
 		p.result.Unchanged++
-		return nil, nil
+		return nil
 	}
-	imported, err := lastImported(ctx, node)
+	imported, _, err := lastImported(ctx, node)
 	switch {
 	case err != nil:
-		return nil, err
-	case slices.Equal(imported, content.Attrs):
+		return err
+	case slices.Equal(imported.Attrs, content.Attrs):
 	case p.Edited == Overwrite:
 		p.note(page, "edits made in the CMS were overwritten, and stay in the page's history", false)
 	default:
-		if p.Edited != Keep && !slices.Equal(imported, page.Attributes) {
+		if p.Edited != Keep && !slices.Equal(imported.Attrs, page.Attrs) {
 			p.conflicts.add("%q and %q", page.File, node.Ref())
 		}
 		p.keep(page, "edited in the CMS")
-		return nil, nil
+		return nil
 	}
 	p.matched[node.UUID] = match{page.File, true}
 	p.result.Updated++
-	return tree.Update{Node: tree.Ref{UUID: node.UUID}, Set: page.Attributes, Replace: true}, nil
+	ref := tree.Ref{UUID: node.UUID}
+	if err := p.apply(ctx, tree.Update{Node: ref, Set: page.Attrs, Type: &page.Type, Replace: true}); err != nil {
+		return err
+	} else if !p.inPlace(node, page.Depth) || !reranked(imported, page.Fields) {
+		return nil
+	}
+	anchor, err := p.parents[page.Depth-1].anchor(ctx, node.UUID)
+	if anchor == (tree.Anchor{}) {
+		return err
+	}
+	return p.apply(ctx, tree.Move{Node: ref, Anchor: anchor})
 }
 
-// lastImported returns the attributes that an import last gave a node, or none.
-func lastImported(ctx context.Context, node *tree.Node) ([]tree.Attr, error) {
+// lastImported returns the fields that an import last gave a node, if one did.
+func lastImported(ctx context.Context, node *tree.Node) (tree.Fields, bool, error) {
 	for node != nil {
 		content, err := node.Content(ctx)
 		if err != nil {
-			return nil, err
+			return tree.Fields{}, false, err
 		} else if byImport(content.Author) {
-			return content.Attrs, nil
+			return content.Fields, true, nil
 		}
 		if node, err = node.Previous(ctx); err != nil {
-			return nil, err
+			return tree.Fields{}, false, err
 		}
 	}
-	return nil, nil
+	return tree.Fields{}, false, nil
 }
 
 func (p *planner) keep(page Page, reason string) {
@@ -231,24 +326,4 @@ func (p *planner) verdict(ctx context.Context) error {
 		return p.release.screen(ctx, p.draft, p.matched)
 	}
 	return nil
-}
-
-// faultList counts faults, and keeps the first few for a message.
-type faultList struct {
-	count int
-	first []string
-}
-
-func (l *faultList) add(format string, args ...any) {
-	if l.count++; l.count <= maxReported {
-		l.first = append(l.first, fmt.Sprintf(format, args...))
-	}
-}
-
-func (l *faultList) err(code fault.Code, heading string) error {
-	list := strings.Join(l.first, "\n  ")
-	if more := l.count - len(l.first); more > 0 {
-		list += fmt.Sprintf("\n  and %d more", more)
-	}
-	return fault.New(code, "nothing was imported: %s:\n  %s", heading, list)
 }

@@ -15,7 +15,7 @@ import (
 // release decides what of the imported tree may be published: the source's pages that are not held back,
 // and nothing that only the CMS has.
 type release struct {
-	published *tree.Snapshot     // nil if there is no forest yet
+	published *tree.Snapshot
 	withheld  map[uuid.UUID]bool // subtrees that the published branch must not have
 	open      []subtree          // the ancestors of the next page, by depth
 }
@@ -42,7 +42,7 @@ func (r *release) enter(ctx context.Context, page Page, id uuid.UUID) (string, e
 	case reason != "" && id != uuid.Nil:
 		r.withheld[id] = true
 	}
-	r.open = append(r.open, subtree{id: id, bare: len(page.Attributes) == 0, held: reason != ""})
+	r.open = append(r.open, subtree{id: id, bare: page.Bare, held: reason != ""})
 	return reason, nil
 }
 
@@ -56,7 +56,7 @@ func (r *release) leave(ctx context.Context, depth int) error {
 			continue
 		}
 		up.hidesPages = up.hidesPages || done.held || done.hidesPages
-		if !done.held && done.hidesPages && done.id != uuid.Nil && r.published != nil {
+		if !done.held && done.hidesPages && done.id != uuid.Nil {
 			if live, err := r.published.Find(ctx, done.id); err != nil {
 				return err
 			} else if live == nil {
@@ -70,7 +70,7 @@ func (r *release) leave(ctx context.Context, depth int) error {
 // screen goes through what was unpublished in the tree before the import. It withholds nodes that only the CMS
 // has, and fails on any other change that publishing the tree would take along.
 func (r *release) screen(ctx context.Context, draft *tree.Snapshot, matched map[uuid.UUID]match) error {
-	if err := r.leave(ctx, 0); err != nil || draft == nil {
+	if err := r.leave(ctx, 0); err != nil {
 		return err
 	}
 	inTree := func(n *tree.Node) bool { return n != nil && n.Tree().UUID == r.open[0].id }
@@ -83,6 +83,7 @@ func (r *release) screen(ctx context.Context, draft *tree.Snapshot, matched map[
 		page, imported := matched[change.UUID()]
 		switch {
 		case !inTree(change.Before) && !inTree(change.After):
+		case change.Kinds == tree.Updated|tree.Reordered && page.agrees: // by an earlier import, for a new weight
 		case change.Kinds != tree.Added && change.Kinds != tree.Updated:
 			others.add("%q", cmp.Or(change.After, change.Before).Ref())
 		case page.agrees || withheld(change.After) || slices.ContainsFunc(change.After.Ancestors(), withheld):

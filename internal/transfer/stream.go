@@ -3,53 +3,75 @@ package transfer
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"iter"
+	"math"
 	"net/url"
 	"strconv"
 	"unicode/utf8"
 
+	"github.com/google/uuid"
+
+	"treecms/internal/asset"
 	"treecms/internal/fault"
 	"treecms/internal/remote"
 	"treecms/internal/tree"
 )
 
-// On the wire a Source is one JSON page a line, then endLine. Without that line the sender failed or
-// was cut off, and nothing is imported.
+// On the wire a Source is one JSON page a line, each followed by the bytes of its uploads, and then endLine.
+// Without that line the sender failed or was cut off, and nothing is imported.
 const (
-	streamType   = "application/x-ndjson"
+	streamType   = "application/vnd.treecms.pages"
 	endLine      = `{"end":true}`
 	maxLineBytes = 8 * maxFileBytes // escaping can make a file six times as long
 )
 
 type wirePage struct {
-	Depth      int            `json:"depth"`
-	Name       string         `json:"name"`
-	File       string         `json:"file"`
-	Attributes map[string]any `json:"attributes"`
-	Hold       string         `json:"hold,omitempty"`
+	Depth        int                       `json:"depth"`
+	Name         string                    `json:"name"`
+	File         string                    `json:"file"`
+	UUID         uuid.UUID                 `json:"uuid,omitzero"`
+	Type         string                    `json:"type,omitempty"`
+	Attributes   map[string]any            `json:"attributes"`
+	Translations map[string]map[string]any `json:"translations,omitempty"`
+	Uploads      []Upload                  `json:"uploads,omitempty"`
+	Hold         string                    `json:"hold,omitempty"`
+	Bare         bool                      `json:"bare,omitempty"`
+	Settings     *Settings                 `json:"settings,omitempty"`
 }
 
-func toWire(page Page) wirePage {
-	attributes := make(map[string]any, len(page.Attributes))
-	for _, attr := range page.Attributes {
-		attributes[attr.Name] = json.RawMessage(attr.Value)
+func toWire(p Page) wirePage {
+	byLocale := map[string]map[string]any{}
+	for _, attr := range p.Attrs {
+		if byLocale[attr.Locale] == nil {
+			byLocale[attr.Locale] = map[string]any{}
+		}
+		byLocale[attr.Locale][attr.Name] = json.RawMessage(attr.Value)
 	}
-	return wirePage{page.Depth, page.Name, page.File, attributes, page.Hold}
+	own := byLocale[""]
+	delete(byLocale, "")
+	return wirePage{p.Depth, p.Name, p.File, p.UUID, p.Type, own, byLocale, p.Uploads, p.Hold, p.Bare, p.Settings}
 }
 
 func fromWire(line []byte) (Page, bool) {
 	decoder := json.NewDecoder(bytes.NewReader(line))
 	decoder.UseNumber()
 	decoder.DisallowUnknownFields()
-	var wire wirePage
-	if !utf8.Valid(line) || decoder.Decode(&wire) != nil || decoder.InputOffset() != int64(len(line)) {
+	var w wirePage
+	if !utf8.Valid(line) || decoder.Decode(&w) != nil || decoder.InputOffset() != int64(len(line)) {
 		return Page{}, false
 	}
-	attributes, err := tree.EncodeAttrs(wire.Attributes, "")
-	return Page{wire.Depth, wire.Name, wire.File, attributes, wire.Hold}, err == nil
+	attrs, _ := tree.EncodeAttrs(w.Attributes, "") // they were JSON
+	for locale, values := range w.Translations {
+		translated, _ := tree.EncodeAttrs(values, locale)
+		attrs = append(attrs, translated...)
+	}
+	bare := w.Bare || len(attrs)+len(w.Uploads) == 0
+	return Page{w.Depth, w.Name, w.File, w.UUID, tree.Fields{Type: w.Type}.With(attrs...), w.Uploads, w.Hold, bare, w.Settings}, true
 }
 
 // Send imports a source through a running server.
@@ -78,18 +100,46 @@ func writeStream(ctx context.Context, w io.Writer, source Source) error {
 		if err != nil || encoder.Encode(toWire(page)) != nil {
 			return err
 		}
+		for _, upload := range page.Uploads {
+			if err := sendUpload(buffered, page, upload); err != nil {
+				return err
+			}
+		}
 	}
 	_, _ = buffered.WriteString(endLine + "\n")
 	_ = buffered.Flush()
 	return nil
 }
 
-func readStream(r io.Reader) iter.Seq2[Page, error] {
+// sendUpload returns only the file's errors, as writeStream does.
+func sendUpload(w *bufio.Writer, page Page, upload Upload) error {
+	file, err := upload.Open()
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if n, err := io.Copy(w, file); w.Flush() == nil && n != upload.Size {
+		return unreadable(page.File, cmp.Or(err, errors.New("it changed during the import")))
+	}
+	return nil
+}
+
+func readStream(file io.ReaderAt) iter.Seq2[Page, error] {
 	return func(yield func(Page, error) bool) {
-		lines := bufio.NewScanner(r)
-		lines.Buffer(make([]byte, 64<<10), maxLineBytes)
+		var offset int64
+		var lines *bufio.Scanner
+		buffer := make([]byte, 64<<10)
+		seek := func() {
+			lines = bufio.NewScanner(io.NewSectionReader(file, offset, math.MaxInt64-offset))
+			lines.Buffer(buffer, maxLineBytes)
+			lines.Split(func(data []byte, end bool) (int, []byte, error) {
+				n, line, err := bufio.ScanLines(data, end)
+				offset += int64(n)
+				return n, line, err
+			})
+		}
 		n := 1
-		for ; lines.Scan(); n++ {
+		for seek(); lines.Scan(); n++ {
 			if string(lines.Bytes()) == endLine {
 				if lines.Scan() {
 					yield(Page{}, fault.New(fault.BadRequest, "line %d of the stream follows its end", n+1))
@@ -97,11 +147,18 @@ func readStream(r io.Reader) iter.Seq2[Page, error] {
 				return
 			}
 			page, ok := fromWire(lines.Bytes())
+			for i, upload := range page.Uploads {
+				if ok = ok && upload.Size > 0 && asset.CheckSize(upload.Size) == nil; ok {
+					start := offset
+					page.Uploads[i].Open = func() (io.ReadCloser, error) { return io.NopCloser(io.NewSectionReader(file, start, upload.Size)), nil }
+					offset += upload.Size
+					seek()
+				}
+			}
 			if !ok {
 				yield(Page{}, fault.New(fault.BadRequest, "line %d of the stream is not a page in JSON", n))
 				return
-			}
-			if !yield(page, nil) {
+			} else if !yield(page, nil) {
 				return
 			}
 		}
@@ -110,7 +167,7 @@ func readStream(r io.Reader) iter.Seq2[Page, error] {
 }
 
 func (o *Options) switches() map[string]*bool {
-	return map[string]*bool{"publish": &o.Publish, "public": &o.Public, "dry-run": &o.DryRun}
+	return map[string]*bool{"publish": &o.Publish, "public": &o.Public, "dry-run": &o.DryRun, "infer-types": &o.InferTypes}
 }
 
 func (o *Options) query() url.Values {

@@ -21,6 +21,7 @@ const maxDepth = 64
 type Document struct {
 	Fields map[string]any // never nil
 	Body   string
+	Text   string // the whole file
 }
 
 // Error is a fault in a file.
@@ -37,14 +38,9 @@ func errorAt(line int, format string, args ...any) *Error {
 
 // Parse reads a file. Its error is always an *Error.
 func Parse(file []byte) (Document, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
-	if err != nil {
-		return Document{}, errorAt(1, "cannot decode the file: %v", err)
-	}
-	text := string(data)
-	if !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
-		at := strings.IndexFunc(text, func(r rune) bool { return r == utf8.RuneError || r == 0 })
-		return Document{}, errorAt(lineAt(text, at), "the file is not UTF-8 text; save it as UTF-8")
+	text, failure := decode(file)
+	if failure != nil {
+		return Document{}, failure
 	}
 	rest := strings.TrimLeft(text, " \t\r\n")
 	doc, failure := split(rest)
@@ -53,9 +49,45 @@ func Parse(file []byte) (Document, error) {
 		failure.Line += lineAt(text, len(text)-len(rest)) - 1
 		return Document{}, failure
 	case doc.Fields == nil:
-		return Document{Fields: map[string]any{}, Body: text}, nil
+		return Document{Fields: map[string]any{}, Body: text, Text: text}, nil
 	}
+	doc.Text = text
 	return doc, nil
+}
+
+// ParseData reads a file of settings, by the ending of its name. Its error is always an *Error.
+func ParseData(file []byte, ending string) (fields map[string]any, err error) {
+	text, failure := decode(file)
+	switch {
+	case failure != nil:
+	case ending == ".toml":
+		fields, failure = parseTOML(text)
+	case ending == ".json":
+		var doc Document
+		doc, failure = splitJSON(text)
+		fields = doc.Fields
+	default:
+		fields, failure = parseYAML(text)
+	}
+	if failure != nil {
+		return nil, failure
+	} else if fields == nil {
+		return nil, errorAt(1, "the file must hold keys and their values")
+	}
+	return fields, nil
+}
+
+func decode(file []byte) (string, *Error) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
+	if err != nil {
+		return "", errorAt(1, "cannot decode the file: %v", err)
+	}
+	text := string(data)
+	if !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
+		at := strings.IndexFunc(text, func(r rune) bool { return r == utf8.RuneError || r == 0 })
+		return "", errorAt(lineAt(text, at), "the file is not UTF-8 text; save it as UTF-8")
+	}
+	return text, nil
 }
 
 // split returns no fields if text does not start with front matter.

@@ -16,6 +16,13 @@ const maxAliased = 4 << 20
 var yamlMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 
 func parseYAML(text string) (map[string]any, *Error) {
+	if fields, ok := parseSimple(text); ok {
+		return fields, nil
+	}
+	return parseAnyYAML(text)
+}
+
+func parseAnyYAML(text string) (map[string]any, *Error) {
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	var document, extra yaml.Node
 	err := decoder.Decode(&document)
