@@ -2,6 +2,8 @@ package resolver
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"sync"
 
 	"treecms/graph/model"
@@ -11,6 +13,7 @@ import (
 	"treecms/internal/markdown"
 	"treecms/internal/paging"
 	"treecms/internal/tree"
+	"treecms/store"
 )
 
 // previews has no cache, since a text that is being typed does not come again.
@@ -43,5 +46,10 @@ func (forestFields) PublishPreview(ctx context.Context, f *model.Forest, nodes [
 	if err != nil {
 		return nil, err
 	}
-	return readChanges(ctx, paging.Cursors{Field: "publishPreview", Owner: f.View.ID}, model.NewForest(ctx, now), model.NewForest(ctx, then), first, after)
+	// The outcome is neither the draft nor the published branch, so a client's cache must not take its nodes for theirs.
+	// Its IDs are those of a revision that does not exist.
+	outcome := model.NewForest(ctx, then)
+	asked := sha256.Sum256(fmt.Appendf(nil, "%s %#v %t", f.ID, request.Nodes, request.Subtree))
+	outcome.ID = fmt.Sprintf("%s/%x/%s", then.Name, asked[:len(store.Hash{})], then.Locale)
+	return readChanges(ctx, paging.Cursors{Field: "publishPreview", Owner: f.View.ID}, model.NewForest(ctx, now), outcome, first, after)
 }
