@@ -3,6 +3,7 @@ package apitest_test
 import (
 	"context"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -69,6 +70,10 @@ func TestMistakesOnTheCommandLineHaveTheirOwnExitCodes(t *testing.T) {
 		text string
 	}{
 		{"import --help", 0, "TREECMS_DRY_RUN"},
+		{"--help", 0, "Exit codes"},
+		{"help token create", 0, "--expires"},
+		{"--version", 0, runtime.Version()},
+		{"improt", 2, `did you mean "import"`},
 		{"--nonsense", 2, "--nonsense"},
 		{"--cache lots", 2, "256MB"},
 		{"import " + folder, 2, "--forest"},
