@@ -90,7 +90,6 @@ export class Shell {
   constructor() {
     const search = button([icon("search"), h("span", { class: "grow" }, "Search or go to a path"), h("kbd", {}, "Ctrl K")], jump, "search");
     const account = button(icon("user"), accountMenu, "quiet square");
-    search.ariaLabel = "Search or go to a path";
     account.ariaLabel = "Account";
     const header = h("header", { class: "bar" },
       h("img", { src: "/editor/icon.svg", alt: "TreeCMS", width: 28, height: 28 }),

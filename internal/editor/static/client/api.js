@@ -11,7 +11,7 @@ const RETRY_DELAYS = [300, 1000];
 const VARIABLES = {
   after: "String", allowDataLoss: "Boolean!", at: "DateTime!", base: "ID!", code: "String!", contentTypes: "Boolean!", dryRun: "Boolean!",
   editor: "ID!", edits: "[Edit!]!", expires: "DateTime!", first: "Int!", forest: "String!", from: "At!", id: "ID!", idempotencyKey: "String!",
-  index: "Int!", locales: "[String!]!", message: "String!", name: "String!", nodeID: "NodeID!", nodes: "[NodeRef!]!", path: "String!",
+  index: "Int!", locale: "String", locales: "[String!]!", message: "String!", name: "String!", nodeID: "NodeID!", nodes: "[NodeRef!]!", path: "String!",
   public: "Boolean!", resolutions: "[Resolution!]!", revision: "ID!", role: "Role!", scope: "[NodeRef!]", sdl: "String!", source: "String",
   subtree: "Boolean!", templates: "Boolean!", text: "String!", types: "[String!]", uuid: "UUID!", uuids: "[UUID!]!", view: "At!",
 };

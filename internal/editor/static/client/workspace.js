@@ -1,6 +1,7 @@
 // The view being worked on, which is a forest's draft or one of its editors, and who is working on it.
 
 import { ApiError, CONFLICTS, mutateOnce, query } from "./api.js";
+import { route } from "./route.js";
 
 /**
  * @typedef {object} Field
@@ -52,7 +53,8 @@ export const target = () => ({ forest: work.forest, editor: work.editor?.id });
 
 /** Reads fields of the forest. @param {string} fields @param {Record<string, unknown>} [variables] @param {object} [view] */
 export async function read(fields, variables = {}, view = currentView()) {
-  const { forest } = await query(`forest(name: $forest, at: $view) { ${fields} }`, { ...variables, forest: work.forest, view });
+  const locale = work.locales.find((known) => known === route().locale);
+  const { forest } = await query(`forest(name: $forest, at: $view, locale: $locale) { ${fields} }`, { ...variables, forest: work.forest, view, locale });
   if (!forest) throw new ApiError({ code: "NOT_FOUND", message: "This forest or editor is no longer there." });
   return forest;
 }

@@ -56,11 +56,14 @@ export function markdownControl(binding) {
     setMode(mode);
   }, "quiet small"));
   const marks = MARKS.map(([label, name, before, after]) =>
-    Object.assign(button(label, () => surround(before, after), `quiet small mark-${name.toLowerCase()}`), { ariaLabel: name, title: name }));
+    Object.assign(button(h("span", { "data-text": label }), () => surround(before, after), `quiet small mark-${name.toLowerCase()}`), { ariaLabel: name, title: name }));
   const files = uploader("File", area, ({ url, contentType }, { name }) =>
     surround(`${contentType.startsWith("image/") ? "!" : ""}[${name.replace(/[[\]\\]/g, "\\$&")}](${url})`, ""));
 
   area.addEventListener("input", () => render(TYPING_PAUSE));
+  area.addEventListener("scroll", () => {
+    preview.scrollTop = (area.scrollTop / Math.max(1, area.scrollHeight - area.clientHeight)) * (preview.scrollHeight - preview.clientHeight);
+  });
   area.addEventListener("keydown", (event) => {
     const mark = (event.ctrlKey || event.metaKey) && MARKS.find(([, , , , key]) => key === event.key);
     if (!mark) return;

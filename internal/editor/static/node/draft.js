@@ -38,12 +38,18 @@ const valueIn = (values, { locale, name }) => own(values[locale], name);
 /** @param {Change[]} changes @param {Change} like */
 const find = (changes, like) => changes.find(({ locale, name }) => locale === like.locale && name === like.name);
 
+/** The drafts that are being saved. A page that is opened meanwhile shares one, or the save's end would clear what it stashes. @type {Set<Draft>} */
+const underWay = new Set();
+
+/** @param {string} uuid @param {Reading} [reading] */
+export const openDraft = (uuid, reading) => [...underWay].find((draft) => draft.uuid === uuid && same(draft.target, target())) ?? new Draft(uuid, reading);
+
 export class Draft {
   /** @type {State} */
   #state;
   /** @type {Stash<State>} */
   #stash;
-  #target = target();
+  target = target();
 
   /** @param {string} uuid @param {Reading} [reading] */
   constructor(uuid, reading) {
@@ -127,14 +133,18 @@ export class Draft {
     const edits = locales.map((locale) => this.#edit(locale, sent.changes.filter((change) => change.locale === locale)));
     const known = work.locales;
     let result;
+    underWay.add(this);
     try {
-      const args = { ...this.#target, edits, base: sent.base, message: sent.message, idempotencyKey: sent.key };
+      const args = { ...this.target, edits, base: sent.base, message: sent.message, idempotencyKey: sent.key };
       result = await mutate("edit", args, `revision { id } nodes { ${valueFields()} } ${CONFLICTS}`);
     } catch (error) {
       if (!isUncertain(error)) this.#forgetSent();
       if (error instanceof ApiError && error.path[0] === "edits") error.path = error.path.slice(2);
       throw error;
+    } finally {
+      underWay.delete(this);
     }
+    if (this.#state.sent !== sent) return this.dirty ? "more" : "saved"; // another try of this save has ended first
     if (result.conflicts.length > 0 || !result.nodes[0]) {
       this.#forgetSent();
       return "conflict";

@@ -11,7 +11,7 @@ import { fill, h, latestOnly } from "../ui/dom.js";
 import { ask, menu, toast } from "../ui/overlays.js";
 import { badge, button, emptyState, iconButton, labelled, messageOf, notice, select, words } from "../ui/widgets.js";
 import { icon } from "../ui/icons.js";
-import { Draft, readNode } from "./draft.js";
+import { openDraft, readNode } from "./draft.js";
 import { NodeForm } from "./form.js";
 import { save } from "./save.js";
 
@@ -53,7 +53,7 @@ async function showStart(main) {
 async function showMissing(main, uuid, again) {
   const { latest } = await read("latest(uuid: $uuid) { nodeID }", { uuid });
   const restore = () => commit("Restore a deleted node", [{ restore: { nodeID: latest.nodeID, subtree: true } }], work.revision).then(again);
-  const unsaved = new Draft(uuid).changes.map(({ name, value }) => labelled(`Your unsaved ${words(name).toLowerCase()}`, h("textarea", { readonly: true }, asText(value))));
+  const unsaved = openDraft(uuid).changes.map(({ name, value }) => labelled(`Your unsaved ${words(name).toLowerCase()}`, h("textarea", { readonly: true }, asText(value))));
   fill(main, h("h1", { class: "hidden" }, "Missing node"),
     emptyState("trash", "This node is not here", "It has been deleted, or was never in this view.", latest && may("EDIT") && button("Restore it", restore, "primary")),
     h("div", { class: "page-body stack" }, unsaved));
@@ -79,7 +79,7 @@ class NodePage {
     this.reading = reading;
     this.signal = signal;
     this.again = again;
-    this.draft = new Draft(reading.node.uuid, reading);
+    this.draft = openDraft(reading.node.uuid, reading);
     this.form = new NodeForm(this.draft, () => this.#showState());
   }
 
@@ -89,7 +89,7 @@ class NodePage {
     const tabs = Object.entries(TABS).map(([name, each]) => h("a", { href: link({ tab: name }), "aria-current": each === tab && "page" }, each.label));
     const locale = select(work.locales.map((tag) => [tag, tag]), this.form.locale, (tag) => {
       amend({ locale: tag });
-      return this.again();
+      return this.again().then(refresh);
     });
     locale.ariaLabel = "Locale";
     const back = h("a", { class: "back", href: link(toNode("")), "aria-label": "Back to the tree" }, icon("left"));

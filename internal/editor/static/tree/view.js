@@ -200,7 +200,7 @@ export class TreeView {
       h("span", { class: "twist", onclick: only(() => this.toggle(line, !open)), ondblclick: only(() => {}) }, row.childCount > 0 && icon("right")),
       icon(slot.depth === 0 ? "tree" : row.childCount > 0 ? "folder" : "page"),
       h("span", { class: unsaved ? "label unsaved" : "label", dir: "auto" }, slot.depth === 0 ? row.name : titleOf(row)),
-      row.childCount > 0 && h("span", { class: "count" }, row.childCount.toLocaleString()),
+      row.childCount > 0 && h("span", { class: "count", "data-text": row.childCount.toLocaleString() }),
       may("EDIT") && h("span", { class: "more", onclick: only(() => this.showMenu(line)) }, icon("more")),
       h("span", { class: `dot ${row.status.toLowerCase()}`, title: words(row.status) }));
     if (slot.depth === 0) element.ariaLabel = row.name;
