@@ -23,7 +23,7 @@ const (
 var writes = []struct{ role, forest, query string }{
 	{"ADMIN", "", `mutation { createForest(name: "f$N") { forest { name } ` + problems + ` } }`},
 	{"ADMIN", "", `mutation { deleteForest(forest: "$FOREST") { forest { name } ` + problems + ` } }`},
-	{"ADMIN", "f", `mutation { setVisibility(forest: "f", public: $OPPOSITE) { forest { name } ` + problems + ` } }`},
+	{"ADMIN", "f", `mutation { setVisibility(forest: "f", public: false) { forest { name } ` + problems + ` } }`},
 	{"EDIT", "f", `mutation { renameTree(forest: "f", tree: "$TREE", name: "r$N") ` + commitDone + ` }`},
 	{"EDIT", "f", `mutation { deleteTree(forest: "f", tree: "$TREE") ` + commitDone + ` }`},
 	{"EDIT", "f", `mutation { createTree(forest: "f", name: "t$N") ` + commitDone + ` }`},
@@ -71,9 +71,9 @@ func prepareWrite(site Site, query string, n int, receiver string) (_, editor st
 	fill("$TREE", func() string {
 		return site.Mutate(`createTree(forest: "f", name: "spare%d") { nodes { name } }`, n).String("result.nodes.0.name")
 	})
-	fill("$OPPOSITE", func() string {
-		return fmt.Sprint(strings.Contains(site.Do(`{ forest(name: "f") { public } }`).Body, "false"))
-	})
+	if strings.Contains(query, "setVisibility(") {
+		site.Mutate(`setVisibility(forest: "f", public: true) { forest { name } }`).OK()
+	}
 	fill("$TOKEN", func() string {
 		return site.Mutate(`createToken(name: "spare", role: READ, forest: "f") { id }`).String("result.id")
 	})
