@@ -90,7 +90,7 @@ type prune struct {
 var errOtherPrune = fault.New(fault.Overloaded, "another prune has begun meanwhile")
 
 func (p *prune) choose(ctx context.Context, s *Session) (err error) {
-	chosen := make([]*Info, 1)
+	chosen := []*Info{nil}
 	if p.Forest != "" {
 		chosen[0], err = s.open(ctx, p.Forest, auth.Admin)
 	} else if chosen, err = s.Forests(ctx); err == nil {
