@@ -6,7 +6,7 @@ const { SERVER: baseURL, DRAWING: drawing = '', PREVIEW: preview = '' } = proces
 const site = '/sites/f/site/';
 
 /** @param {import('playwright-core').Page} page */
-const imageWidth = (page) => page.locator('article img').evaluate((image) => /** @type {HTMLImageElement} */ (image).naturalWidth);
+const imageWidth = (page) => page.evaluate('document.querySelector("article img").naturalWidth');
 
 await withBrowser(async (browser) => {
   const page = await browser.newPage({ baseURL });
