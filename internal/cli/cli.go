@@ -35,7 +35,7 @@ type commands struct {
 	Version kong.VersionFlag `env:"-" help:"Print the version."`
 
 	Serve  serveCommand  `cmd:"" help:"Serve the GraphQL API (the default command)."`
-	Import importCommand `cmd:"" help:"Import a folder of Markdown, whole or not at all."`
+	Import importCommand `cmd:"" help:"Import Markdown, WordPress or an archive, whole or not at all."`
 	Export exportCommand `cmd:"" help:"Write a whole forest to an archive, which import restores."`
 	Prune  pruneCommand  `cmd:"" help:"Drop history older than an age, and unreachable objects."`
 	Token  tokenCommand  `cmd:"" help:"Create, list and revoke access tokens."`
