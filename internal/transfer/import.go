@@ -103,8 +103,8 @@ func Import(ctx context.Context, session *forest.Session, source Source, options
 
 // localesOf leaves a source's errors for the import to meet.
 func localesOf(ctx context.Context, source Source) []string {
-	for root := range source(ctx) {
-		if root.Settings != nil && len(root.Settings.Locales) > 0 {
+	for root, err := range source(ctx) {
+		if err == nil && root.Settings != nil && len(root.Settings.Locales) > 0 {
 			return root.Settings.Locales
 		}
 		break

@@ -252,7 +252,7 @@ func (l *layout) notContent(full string, isDir bool) bool {
 		return false
 	}
 	name := path.Base(full)
-	if collection, ok := strings.CutPrefix(name, "_"); ok && !(isDir && slices.Contains(l.collections, strings.ToLower(collection))) {
+	if collection, ok := strings.CutPrefix(name, "_"); ok && (!isDir || !slices.Contains(l.collections, strings.ToLower(collection))) {
 		return stem(name) != "_index"
 	}
 	return matches(l.excluded, full)
