@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"time"
 
@@ -21,6 +22,8 @@ import (
 const (
 	maxQueued = 4096 // commits waiting for one head
 	maxBatch  = 256  // commits that share one move of the head
+	// probeAfter, and the time that a store takes to give up, is how soon a writer hears of an outage.
+	probeAfter = 700 * time.Millisecond
 	// raceTime is how long a batch keeps trying while other servers move the head first.
 	raceTime = 20 * time.Second
 )
@@ -85,12 +88,48 @@ func (h *head) commit(ctx context.Context, j *job) (outcome, error) {
 	if idle {
 		h.service.spawn(h.work)
 	}
-	select {
-	case <-j.done:
-		return j.outcome, j.err
-	case <-ctx.Done():
-		return outcome{}, errUnknown(ctx.Err())
+	return h.await(ctx, j)
+}
+
+// await waits for a job. If that takes long it asks whether the store answers at all, since the worker may be
+// settling a compare-and-set for longer than a caller should wait to hear of an outage.
+func (h *head) await(ctx context.Context, j *job) (outcome, error) {
+	var late <-chan time.Time
+	var probed <-chan struct{}
+	var probe *poll
+	if h.service.lease > 0 {
+		late = time.After(probeAfter)
 	}
+	for {
+		select {
+		case <-j.done:
+			return j.outcome, j.err
+		case <-ctx.Done():
+			return outcome{}, errUnknown(ctx.Err())
+		case <-late:
+			probe = h.poll()
+			probed = probe.done
+		case <-probed:
+			if !fault.Is(probe.err, fault.Unavailable) {
+				late, probed = time.After(probeAfter), nil
+			} else if h.queue.withdraw(j) {
+				return outcome{}, probe.err
+			} else {
+				return outcome{}, errUnknown(probe.err)
+			}
+		}
+	}
+}
+
+// withdraw takes a job out of the queue, unless the worker has it already.
+func (q *queue) withdraw(j *job) bool {
+	q.Lock()
+	defer q.Unlock()
+	i := slices.Index(q.waiting, j)
+	if i >= 0 {
+		q.waiting = slices.Delete(q.waiting, i, i+1)
+	}
+	return i >= 0
 }
 
 func errUnknown(cause error) error {

@@ -28,17 +28,24 @@ type shared struct {
 	store.Store
 	swap       atomic.Pointer[func(apply func() error) error]
 	dropLatest atomic.Bool
+	down       atomic.Bool
 }
 
 func (*shared) Lease() time.Duration { return lease }
 
 func (s *shared) Head(ctx context.Context, forest uuid.UUID, name string) (store.Hash, error) {
-	time.Sleep(time.Millisecond)
+	if time.Sleep(time.Millisecond); s.down.Load() {
+		time.Sleep(2 * time.Second)
+		return store.Hash{}, fault.New(fault.Unavailable, "no quorum")
+	}
 	return s.Store.Head(ctx, forest, name)
 }
 
 func (s *shared) Swap(ctx context.Context, forest uuid.UUID, name string, from, to store.Hash) error {
-	time.Sleep(time.Millisecond)
+	if time.Sleep(time.Millisecond); s.down.Load() {
+		time.Sleep(2 * time.Second)
+		return store.ErrUnknown
+	}
 	apply := func() error { return s.Store.Swap(ctx, forest, name, from, to) }
 	if strings.HasSuffix(name, "/turn") {
 		return apply()
@@ -88,6 +95,28 @@ func TestAnUnknownOutcomeAppliesExactlyOnce(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestWritersHearOfAnOutageWithinThreeSecondsWhileASwapIsInDoubt(t *testing.T) {
+	twoServers(t, func(t *testing.T, backend *shared, _ *storetest.Counter, a, _ site) {
+		var group sync.WaitGroup
+		write := func(session *forest.Session, want fault.Code) {
+			start := time.Now()
+			_, err := session.Edit(t.Context(), forest.EditRequest{Forest: "f", Edits: []tree.Edit{add("/", string(want))}})
+			if !fault.Is(err, want) || time.Since(start) > 3*time.Second {
+				t.Errorf("%v after %v, want %s", err, time.Since(start), want)
+			}
+		}
+		queued := a.session()
+		backend.swap.Store(new(func(func() error) error {
+			backend.down.Store(true)
+			group.Go(func() { write(queued, fault.Unavailable) })
+			time.Sleep(2 * time.Second)
+			return store.ErrUnknown
+		}))
+		write(a.session(), fault.OutcomeUnknown)
+		group.Wait()
+	})
 }
 
 func TestAKeyAppliesOnceOnAnyServerForADay(t *testing.T) {

@@ -19,10 +19,14 @@ import (
 
 // ticket returns a ticket for the session's token or, if it has none, for the request's address.
 func (a *api) ticket(ctx context.Context, r *http.Request, session *forest.Session) (context.Context, *admission.Ticket) {
-	if token := session.Token(); token != nil {
-		return a.gates.Ticket(ctx, token.ID)
+	return a.gates.Ticket(ctx, clientOf(r, session))
+}
+
+func clientOf(r *http.Request, session *forest.Session) string {
+	if session != nil && session.Token() != nil {
+		return session.Token().ID
 	}
-	return a.gates.Ticket(ctx, admission.Host(r.RemoteAddr))
+	return admission.Host(r.RemoteAddr)
 }
 
 // admitted runs work in a reader's slot. It should not write to the client, who may be slow.
@@ -40,7 +44,8 @@ func (a *api) admitted(r *http.Request, session *forest.Session, name string, wo
 // largeBody is a body that waits for room once it has proved large. So a promise alone reserves nothing.
 type largeBody struct {
 	io.ReadCloser
-	gate    *admission.Gate
+	api     *api
+	client  string
 	request *http.Request
 	read    int
 	held    int
@@ -52,7 +57,7 @@ func (a *api) guardBody(r *http.Request) *largeBody {
 	if r.ContentLength >= 0 && r.ContentLength <= admission.SmallBody {
 		return nil
 	}
-	body := &largeBody{ReadCloser: r.Body, gate: a.gates.Bodies, request: r}
+	body := &largeBody{ReadCloser: r.Body, api: a, request: r}
 	r.Body = body
 	return body
 }
@@ -63,7 +68,10 @@ func (b *largeBody) Read(into []byte) (int, error) {
 		if size < 0 {
 			size = gqlserver.MaxRequestBytes
 		}
-		if b.refusal = b.gate.Enter(b.request.Context(), admission.Host(b.request.RemoteAddr), size); b.refusal != nil {
+		// Behind a proxy all have one address, and callers with a token must not wait for anonymous ones.
+		session, _ := b.api.session(b.request.Context(), b.request.Header["Authorization"]) // a bad token is refused later
+		b.client = clientOf(b.request, session)
+		if b.refusal = b.api.gates.Bodies.Enter(b.request.Context(), b.client, size); b.refusal != nil {
 			return 0, b.refusal
 		}
 		b.held = size
@@ -87,7 +95,7 @@ func (b *largeBody) release() {
 	}
 	b.request.Body = b.ReadCloser // the server looks at its own body to learn whether the connection can be used again
 	if b.held > 0 {
-		b.gate.Leave(admission.Host(b.request.RemoteAddr), b.held)
+		b.api.gates.Bodies.Leave(b.client, b.held)
 	}
 }
 
