@@ -94,8 +94,8 @@ func (h *head) awaitTurn(ctx context.Context) (err error) {
 			_, err = h.changeLine(ctx, tickets{serving + 1, t.line.next})
 		} else {
 			// Others' turns take about as long as our own, so look seldom while our turn is far off.
-			ahead := time.Duration(t.ticket - t.line.serving)
-			sleep(ctx, min(max(t.length*(3*ahead-2)/12, 500*time.Microsecond), turnGlance))
+			twelfths := 3*int64(t.ticket-t.line.serving) - 2
+			sleep(ctx, min(max(time.Duration(int64(t.length)*twelfths/12), 500*time.Microsecond), turnGlance))
 			err = h.lookAtLine(ctx)
 		}
 		if t.line.serving != serving {
