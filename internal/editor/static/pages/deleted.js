@@ -18,7 +18,7 @@ async function restore({ nodeID, uuid, tree, path }) {
   try {
     await restoreTo({});
   } catch (error) {
-    if (!failedWith(error, "NAME_TAKEN", "NOT_FOUND", "INVALID")) throw error;
+    if (!failedWith(error, "NAME_TAKEN", "NOT_FOUND", "INVALID", "CONFLICT")) throw error;
     const name = h("input", { required: true, value: path.split("/").at(-1) || tree });
     /** @type {{uuid: string} | undefined} */
     let parent;
