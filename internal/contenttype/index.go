@@ -55,11 +55,11 @@ type index struct {
 }
 
 func (t *Type) addIndex(fields []*Field) *index {
-	definition := t.Name
+	definition := []byte(t.Name)
 	for _, f := range fields {
-		definition += " " + f.Name
+		definition = append(append(definition, ' '), f.Name...)
 	}
-	hash := store.Sum([]byte(definition))
+	hash := store.Sum(definition)
 	id := fieldsPrefix + string(hash[:6])
 	if i := slices.IndexFunc(t.indexes, func(other *index) bool { return other.id == id }); i >= 0 {
 		return t.indexes[i]

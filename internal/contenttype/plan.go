@@ -144,26 +144,26 @@ func (q *Query) operandKeys(ctx context.Context, t *Filter) ([]string, error) {
 }
 
 // bound narrows a range of one field's keys to those that may pass the test, and reports whether it can.
-func (t *Filter) bound(r *ordmap.Range) bool {
+func (f *Filter) bound(r *ordmap.Range) bool {
 	var key string
-	if len(t.operands) == 1 {
-		key = string(t.field.appendKey(nil, t.operands[0]))
+	if len(f.operands) == 1 {
+		key = string(f.field.appendKey(nil, f.operands[0]))
 	}
 	// Values that share a cut key may lie on either side of the operand.
 	equal, cut := ordmap.Prefix(key), len(key) == maxKey
 	from, to := presentTag, ""
 	switch {
-	case t.op == Exists:
-	case t.op == AtLeast, t.op == Greater && cut:
+	case f.op == Exists:
+	case f.op == AtLeast, f.op == Greater && cut:
 		from = equal.From
-	case t.op == Greater:
+	case f.op == Greater:
 		from = equal.To
-	case t.op == AtMost, t.op == Less && cut:
+	case f.op == AtMost, f.op == Less && cut:
 		to = equal.To
-	case t.op == Less:
+	case f.op == Less:
 		to = equal.From
-	case t.op == StartsWith:
-		text, _ := tree.Unquote(t.operands[0])
+	case f.op == StartsWith:
+		text, _ := tree.Unquote(f.operands[0])
 		start := escape([]byte(presentTag), text)
 		starting := ordmap.Prefix(string(start[:min(len(start), maxKey)]))
 		from, to = starting.From, starting.To

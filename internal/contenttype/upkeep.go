@@ -326,9 +326,9 @@ func checkUnused(ctx context.Context, before, after *tree.Snapshot, id uuid.UUID
 	if err != nil {
 		return err
 	}
-	names := make([]string, len(referrers))
-	for i, n := range referrers {
-		names[i] = tree.Quote(n.Ref().String())
+	names := make([]string, 0, named+1)
+	for _, n := range referrers {
+		names = append(names, tree.Quote(n.Ref().String()))
 	}
 	if count > named {
 		names = append(names, "and more")

@@ -5,9 +5,7 @@
 package markdown
 
 import (
-	"bytes"
 	"regexp"
-	"strings"
 
 	"github.com/maypok86/otter/v2"
 	"github.com/microcosm-cc/bluemonday"
@@ -40,7 +38,7 @@ func New(cacheBytes uint64) *Renderer {
 }
 
 func newMarkdown(options ...goldmark.Option) goldmark.Markdown {
-	return goldmark.New(append(options,
+	return goldmark.New(append(options, withGuards(),
 		goldmark.WithExtensions(extension.Linkify, extension.Strikethrough, extension.TaskList,
 			// The policy drops style, which is where alignment goes by default.
 			extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))),
@@ -65,13 +63,11 @@ func newPolicy() *bluemonday.Policy {
 
 // HTML renders a text.
 func (r *Renderer) HTML(text string) string {
-	if rendered, ok := r.rendered.GetIfPresent(text); ok {
-		return rendered
-	}
-	var raw bytes.Buffer
-	_ = r.markdown.Convert([]byte(text), &raw) // only writing can fail, and this writes to memory
-	rendered := r.policy.SanitizeReader(&raw).String()
-	// The text may be a slice of something much larger, which the cache must not keep alive.
-	r.rendered.Set(strings.Clone(text), rendered)
-	return rendered
+	return renderOnce(r.rendered, text, r.render, func(html string) string { return html })
+}
+
+func (r *Renderer) render(text string) string {
+	raw := outputFor(text)
+	_ = r.markdown.Convert([]byte(text), raw) // only writing can fail, and this writes to memory
+	return r.policy.SanitizeReader(&raw.buffer).String()
 }

@@ -1,7 +1,6 @@
 package markdown
 
 import (
-	"bytes"
 	"html"
 	"regexp"
 	"strconv"
@@ -77,20 +76,20 @@ var (
 
 // Page renders a text.
 func (r *PageRenderer) Page(written string) *Page {
-	if page, ok := r.rendered.GetIfPresent(written); ok {
-		return page
-	}
+	return renderOnce(r.rendered, written, r.render, func(html string) *Page { return &Page{HTML: html} })
+}
+
+func (r *PageRenderer) render(written string) *Page {
 	source := r.expandShortcodes([]byte(strings.ReplaceAll(strings.TrimPrefix(written, "\ufeff"), "\r\n", "\n")))
 	document := r.markdown.Parser().Parse(text.NewReader(source))
 	page := &Page{Headings: anchor(document, source)}
 	markCode(document, source)
-	var raw bytes.Buffer
-	_ = r.markdown.Renderer().Render(&raw, source, document) // only writing can fail, and this writes to memory
-	page.HTML = alertStart.ReplaceAllStringFunc(scrollable.Replace(r.policy.SanitizeReader(&raw).String()), alert)
+	raw := outputFor(written)
+	_ = r.markdown.Renderer().Render(raw, source, document) // only writing can fail, and this writes to memory
+	page.HTML = alertStart.ReplaceAllStringFunc(scrollable.Replace(r.policy.SanitizeReader(&raw.buffer).String()), alert)
 	for _, at := range addressAttribute.FindAllStringSubmatchIndex(page.HTML, -1) {
 		page.Links = append(page.Links, Link{html.UnescapeString(page.HTML[at[2]:at[3]]), at[2], at[3]})
 	}
-	r.rendered.Set(strings.Clone(written), page)
 	return page
 }
 

@@ -173,7 +173,7 @@ func (b *builder) mergeLeaf(page *Page, edits []Edit) {
 // finish closes the unfinished pages and returns the root.
 func (b *builder) finish(ctx context.Context) (*Page, error) {
 	var root *Page
-	for level := 0; level < len(b.open); level++ {
+	for level := 0; level < len(b.open); level++ { //nolint:intrange // cutting a page can add a level
 		switch {
 		case len(b.open[level]) == 0:
 		case b.idle(level+1, len(b.open)):

@@ -80,13 +80,20 @@ func assetAt(address string) (store.Hash, bool) {
 	return store.Hash{}, false
 }
 
+// styles finds the only places where url( starts an address. Elsewhere it may be part of another site's address,
+// which must not be given the preview's key. Sanitised text has no styles.
+var styles = regexp.MustCompile(`(?is)<style\b.*?</style>|\sstyle="[^"]*"`)
+
 // previewAddresses keeps a preview's visitor in the preview, where an author has written out an address of the forest.
-func (s *site) previewAddresses() *strings.Replacer {
-	var pairs []string
-	for _, forest := range []string{url.PathEscape(s.view.Name), template.HTMLEscapeString(s.view.Name)} {
-		for _, before := range []string{`="`, `='`, `url(`, `url("`, `url('`} {
-			pairs = append(pairs, before+"/assets/"+forest+"/", before+s.assetsBase(), before+SitesPath+forest+"/", before+s.base)
+func (s *site) previewAddresses(page string) string {
+	after := func(marks ...string) *strings.Replacer {
+		var pairs []string
+		for _, forest := range []string{url.PathEscape(s.view.Name), template.HTMLEscapeString(s.view.Name)} {
+			for _, before := range marks {
+				pairs = append(pairs, before+"/assets/"+forest+"/", before+s.assetsBase(), before+SitesPath+forest+"/", before+s.base)
+			}
 		}
+		return strings.NewReplacer(pairs...)
 	}
-	return strings.NewReplacer(pairs...)
+	return styles.ReplaceAllStringFunc(after(`="`, `='`).Replace(page), after(`url(`, `url("`, `url('`).Replace)
 }

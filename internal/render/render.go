@@ -157,7 +157,7 @@ func (s *site) write(page *Page, out *bytes.Buffer) error {
 	if err := s.run(page, out, theme.Layout); err != nil || s.key == "" {
 		return err
 	}
-	text := s.previewAddresses().Replace(out.String())
+	text := s.previewAddresses(out.String())
 	out.Reset()
 	out.WriteString(text)
 	return nil

@@ -104,9 +104,12 @@ func failure(err error) string {
 	}
 }
 
+// uptime is a cheaper clock than time.Now.
+func uptime() time.Duration { return time.Since(epoch) }
+
 func (c *callSeries) done(start time.Duration, err *error) {
 	c.count(*err)
-	c.duration.Observe((time.Since(epoch) - start).Seconds())
+	c.duration.Observe((uptime() - start).Seconds())
 }
 
 func (r objectRows) count(key store.Key) {
@@ -118,7 +121,7 @@ func (r objectRows) count(key store.Key) {
 }
 
 func (s *meteredStore) Get(ctx context.Context, forest uuid.UUID, keys []store.Key) (_ [][]byte, err error) {
-	defer s.get.done(time.Since(epoch), &err)
+	defer s.get.done(uptime(), &err)
 	for _, key := range keys {
 		s.read.count(key)
 	}
@@ -126,7 +129,7 @@ func (s *meteredStore) Get(ctx context.Context, forest uuid.UUID, keys []store.K
 }
 
 func (s *meteredStore) Put(ctx context.Context, forest uuid.UUID, objects []store.Object) (err error) {
-	defer s.put.done(time.Since(epoch), &err)
+	defer s.put.done(uptime(), &err)
 	for _, object := range objects {
 		s.written.count(object.Key)
 	}
@@ -141,7 +144,7 @@ func (s *meteredStore) Head(ctx context.Context, forest uuid.UUID, name string) 
 		s.head.count(err)
 		return hash, err
 	}
-	sent := time.Since(epoch)
+	sent := uptime()
 	defer s.head.done(sent, &err)
 	if hash, err = s.Store.Head(ctx, forest, name); err == nil {
 		h.confirmed.Store(int64(sent))
@@ -150,19 +153,19 @@ func (s *meteredStore) Head(ctx context.Context, forest uuid.UUID, name string) 
 }
 
 func (s *meteredStore) Swap(ctx context.Context, forest uuid.UUID, name string, from, to store.Hash) (err error) {
-	defer s.swap.done(time.Since(epoch), &err)
+	defer s.swap.done(uptime(), &err)
 	s.heads[headKind(name)].swapped.Inc()
 	return s.Store.Swap(ctx, forest, name, from, to)
 }
 
 func (s *meteredStore) Latest(ctx context.Context, forest, node uuid.UUID) (_ store.Latest, err error) {
-	defer s.latest.done(time.Since(epoch), &err)
+	defer s.latest.done(uptime(), &err)
 	s.latestRead.Inc()
 	return s.Store.Latest(ctx, forest, node)
 }
 
 func (s *meteredStore) SetLatest(ctx context.Context, forest uuid.UUID, rows []store.Latest) (err error) {
-	defer s.setLatest.done(time.Since(epoch), &err)
+	defer s.setLatest.done(uptime(), &err)
 	s.latestWritten.Add(float64(len(rows)))
 	return s.Store.SetLatest(ctx, forest, rows)
 }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -100,7 +101,7 @@ func (t *Traces) Requests(next http.Handler) http.Handler {
 		next.ServeHTTP(out, r)
 
 		method, route := r.Method, routeOf(r.Pattern)
-		if !strings.Contains(" GET HEAD POST PUT PATCH DELETE OPTIONS ", " "+method+" ") {
+		if !slices.Contains(strings.Fields("GET HEAD POST PUT PATCH DELETE OPTIONS"), method) {
 			method = "_OTHER"
 		}
 		span.SetName(method + " " + route)

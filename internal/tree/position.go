@@ -1,6 +1,9 @@
 package tree
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
 // A position orders a node among its siblings, and never changes when they do. It is a list of integers,
 // encoded so that byte order is list order. Inserting again and again at one place counts one integer up or
@@ -37,7 +40,7 @@ func between(low, high string) string {
 //nolint:gosec // the conversions keep the low bits on purpose
 func encodePosition(prefix []int64, last int64) string {
 	var out []byte
-	for _, n := range append(prefix[:len(prefix):len(prefix)], last) {
+	for _, n := range append(slices.Clip(prefix), last) {
 		length := (bits.Len64(uint64(max(n, ^n))) + 7) / 8
 		if n < 0 {
 			out = append(out, byte(0x7f-length))
