@@ -138,6 +138,9 @@ func (c *importCommand) summarize(to console, result transfer.Result, read strin
 	default:
 		to.printf("%s. The forest is private, so reading it takes a token.\n", published)
 	}
+	if result.Held > 0 {
+		to.printf("Held back: %s, listed below. An import does not publish them, but a publish of everything would.\n", english.Plural(result.Held, "page", ""))
+	}
 }
 
 const filesPerKind = 5

@@ -71,10 +71,16 @@ func (s *Session) Bulk(ctx context.Context, r BulkRequest, fill func(*Bulk) erro
 		return nil, err
 	}
 	result, err := s.bulk(ctx, target{s.service.head(info.ID, draftHead), info, At{Branch: Draft}}, r, fill)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		// After any other error the catalogue may list the forest.
+		if err = s.register(ctx, info); !fault.Is(err, fault.NameTaken) {
+			return result, err
+		}
 	}
-	return result, s.register(ctx, info)
+	if failure := s.service.erase(context.WithoutCancel(ctx), info.ID); failure != nil {
+		s.service.log.Warn("the rows of a forest that was not created could not be erased", "forest", info.ID, "error", failure)
+	}
+	return nil, err
 }
 
 func (s *Session) bulk(ctx context.Context, t target, r BulkRequest, fill func(*Bulk) error) (*Result, error) {

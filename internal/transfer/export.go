@@ -106,9 +106,8 @@ func (x *exporter) begin(ctx context.Context, session *forest.Session, options E
 		}
 		return nil, fault.New(fault.NotFound, "name a tree with --tree; this branch of the forest has %q", names)
 	}
-	// A tree that was never published has no drafts to tell from the rest.
 	other, err := live.Snapshot.Find(ctx, root.UUID)
-	if x.result.Tree = root.Name; other != nil && other.Version != root.Version {
+	if x.result.Tree = root.Name; other == nil || other.Version != root.Version {
 		x.published = live.Snapshot
 	}
 	return root, err

@@ -58,18 +58,58 @@ func heldByField(key string, value any, now time.Time) string {
 		if expired(value, now) {
 			return fmt.Sprintf("its %s has passed", key)
 		}
-	case "cascade":
-		rules, ok := value.([]any)
-		if !ok {
-			rules = []any{value}
+		text := word(value)
+		years := yearPattern.FindAllString(text, -1)
+		if _, _, ok := frontmatter.Date(textOf(value)); !ok && text != "" && (len(years) == 0 || slices.Min(years) <= strconv.Itoa(now.Year())) {
+			return fmt.Sprintf("its %s may have passed; write it as year-month-day", key)
 		}
-		for _, rule := range rules {
-			if inherited, ok := rule.(map[string]any); ok && heldByFields(inherited, now) != "" {
-				return "its cascade holds pages back"
-			}
+	case "headless":
+		if slices.Contains(yesWords, word(value)) {
+			return "it is marked as headless"
+		}
+	case "build":
+		options, _ := value.(map[string]any)
+		if render := word(lookup(options, "render")); render == "never" || render == "link" || slices.Contains(noWords, render) {
+			return "its build options say not to render it"
+		}
+	case "cascade":
+		if len(holdingRules(value, now)) > 0 {
+			return "its cascade holds pages back"
 		}
 	}
 	return ""
+}
+
+// holdingRules returns those rules of a Hugo cascade that hold pages back.
+func holdingRules(cascade any, now time.Time) (holding []map[string]any) {
+	rules, ok := cascade.([]any)
+	if !ok {
+		rules = []any{cascade}
+	}
+	for _, rule := range rules {
+		if inherited, ok := rule.(map[string]any); ok && heldByFields(inherited, now) != "" {
+			holding = append(holding, inherited)
+		}
+	}
+	return holding
+}
+
+var draftLine = regexp.MustCompile(`(?i)^(draft\s*[:=]\s*["']?true|published\s*[:=]\s*["']?false)`)
+
+// hasStrayMark reports whether a text without front matter starts with what was meant as a draft's.
+func hasStrayMark(text string) bool {
+	const reach = 20 // lines
+	seen, inCode := 0, false
+	for line := range strings.Lines(text) {
+		if seen++; seen > reach {
+			break
+		} else if strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~") {
+			inCode = !inCode
+		} else if !inCode && draftLine.MatchString(line) {
+			return true
+		}
+	}
+	return false
 }
 
 var (

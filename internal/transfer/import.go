@@ -38,7 +38,7 @@ type Result struct {
 	Updated   int      `json:"updated"`
 	Unchanged int      `json:"unchanged"`
 	Kept      int      `json:"kept"`    // as they are in the CMS
-	Held      int      `json:"held"`    // of all these, the ones that Publish left out
+	Held      int      `json:"held"`    // of all these, the ones that Publish leaves out, or would
 	Public    bool     `json:"public"`  // of the forest
 	Locales   []string `json:"locales"` // of the forest
 	Notes     []Note   `json:"notes"`
@@ -65,7 +65,7 @@ func Import(ctx context.Context, session *forest.Session, source Source, options
 		Forest: options.Forest, Message: "Import into " + options.Tree, Author: session.Token().Name + importAuthor, DryRun: options.DryRun, Dangling: true,
 	}
 	if published != nil {
-		p.release.published = published.Snapshot
+		p.release.published, p.liveSchema = published.Snapshot, published.Schema
 	} else if request.Create = (&forest.NewForest{Public: options.Public, Locales: localesOf(ctx, source)}); options.DryRun {
 		scratch := forest.New(memory.New(), forest.Options{})
 		defer scratch.Close()

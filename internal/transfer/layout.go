@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"treecms/internal/fault"
 	"treecms/internal/transfer/frontmatter"
@@ -26,17 +27,17 @@ const (
 
 // layout says which of a project's folders hold content, and where in the tree that goes.
 type layout struct {
-	generator generator
-	root      mount
-	mounted   map[string]bool // folders that go where the mounts say, and not where they lie
-	locales   []string        // from the configuration, the default first
-	settings  Settings        // of an export
+	generator   generator
+	root        mount
+	mounted     map[string]bool // folders that go where the mounts say, and not where they lie
+	locales     []string        // from the configuration, the default first
+	settings    Settings        // of an export
+	unpublished []string        // patterns for the paths that the configuration holds back
 
 	// Of Jekyll:
 	permalink   string
 	excluded    []string
 	collections []string
-	unpublished []string // paths
 }
 
 // mount is the folders that make up one node's children.
@@ -83,7 +84,7 @@ func (p project) glob(pattern string) []string {
 	return found
 }
 
-func detectLayout(files fs.FS) (*layout, error) {
+func detectLayout(files fs.FS, now time.Time) (*layout, error) {
 	entries, err := fs.ReadDir(files, ".")
 	if err != nil {
 		return nil, unreadable(".", err)
@@ -99,7 +100,7 @@ func detectLayout(files fs.FS) (*layout, error) {
 	case len(p.glob("docusaurus.config.*"))+len(p.glob("i18n/*/docusaurus-plugin-content-*")) > 0:
 		l.docusaurus(p)
 	case p.find("content") != "" && (hugoConfig != "" || len(p.glob("config/_default")) > 0):
-		err = l.hugo(p, hugoConfig)
+		err = l.hugo(p, hugoConfig, now)
 	case p.find("_config.yml", "_config.yaml", "_config.toml", "_posts") != "":
 		err = l.jekyll(p)
 	default:
@@ -123,7 +124,7 @@ func (l *layout) export(p project) error {
 	return nil
 }
 
-func (l *layout) hugo(p project, name string) error {
+func (l *layout) hugo(p project, name string, now time.Time) error {
 	l.generator = hugo
 	config := map[string]any{}
 	for _, file := range slices.Concat(p.glob("config/_default/hugo.*"), p.glob("config/_default/config.*"), p.glob("config/_default/languages.*"), []string{name}) {
@@ -151,6 +152,17 @@ func (l *layout) hugo(p project, name string) error {
 	}
 	if content := p.find("content"); !l.mounted[content] {
 		l.add("", folder{path: content})
+	}
+	for _, rule := range holdingRules(lookup(config, "cascade"), now) {
+		target, _ := lookup(rule, "target").(map[string]any)
+		below := strings.TrimSuffix(textOf(lookup(target, "path")), "/**")
+		if strings.Contains(below, "{") || strings.Contains(below, "**") { // beyond matches, so it may mean any page
+			below = ""
+		}
+		for dir := range l.mounted {
+			pattern := strings.ToLower(path.Join(dir, below))
+			l.unpublished = append(l.unpublished, pattern, pattern+".*")
+		}
 	}
 	if static := p.find("static"); static != "" {
 		l.add("", folder{path: static, static: true})

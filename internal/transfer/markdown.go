@@ -52,7 +52,7 @@ type folderReader struct {
 
 // Read parses every file once. After a faulty one it reads on, so that one error names several.
 func (m Markdown) Read(ctx context.Context) (*Site, error) {
-	layout, err := detectLayout(m.Files)
+	layout, err := detectLayout(m.Files, m.Now)
 	if err != nil {
 		return nil, err
 	}
@@ -193,8 +193,8 @@ func (r *folderReader) parse(j job, buffer *bytes.Buffer) error {
 		switch {
 		case i == 0:
 			it.hold, it.rank, it.ranked, it.former, page = own.hold, own.rank, own.ranked, own.former, read
-		case own.hold == "" || it.hold != "":
-			page.Fields = page.With(read.Attrs...)
+		case own.hold == "" || it.hold != "" || r.generator == treecms:
+			it.hold, page.Fields = cmp.Or(it.hold, own.hold), page.With(read.Attrs...)
 		default:
 			own.name, own.aliases = cmp.Or(it.name, "_index")+"."+v.locale, nil
 			r.note(v.file, "a translation that is held back, so it is a node of its own beside its page")
@@ -226,8 +226,16 @@ func (r *folderReader) parseFile(it *item, v variant, base string, buffer *bytes
 	if err != nil {
 		return page, fault.New(fault.Invalid, "%q, %v", v.file, err)
 	}
-	if it.hold = holdReason(v.file, doc.Fields, r.now); it.hold == "" && matches(r.unpublished, v.file) && !slices.Contains(yesWords, word(doc.Fields["published"])) {
+	file, exempt := v.file, slices.Contains(yesWords, word(doc.Fields["published"]))
+	if r.generator == hugo {
+		file, exempt = strings.ToLower(file), false
+	}
+	switch it.hold = holdReason(v.file, doc.Fields, r.now); {
+	case it.hold != "":
+	case matches(r.unpublished, file) && !exempt:
 		it.hold = "the site's configuration does not publish it"
+	case len(doc.Fields) == 0 && hasStrayMark(doc.Body):
+		it.hold = "it has a draft's mark outside front matter, which must come first, between --- lines"
 	}
 	if len(r.usage.byPath) > 0 {
 		it.uses = r.usage.scan(v.file, doc.Text)

@@ -50,6 +50,8 @@ type Settings struct {
 	Guessed bool     `json:"guessed,omitempty"`      // the first locale yields to an existing forest's default
 	Types   string   `json:"contentTypes,omitempty"` // SDL
 	Forest  string   `json:"forest,omitempty"`       // the one that the pages' asset addresses name
+
+	Binned []uuid.UUID `json:"binned,omitempty"` // pages that were taken down at the source
 }
 
 // check finds what would make any tree refuse the page.

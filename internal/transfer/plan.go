@@ -26,12 +26,15 @@ type planner struct {
 	draft    *tree.Snapshot
 	inferred string // SDL
 
+	liveSchema *contenttype.Schema // the published one; nil for a new forest
+
 	// From the root's settings:
 	schema     *contenttype.Schema
 	typed      bool   // pages without a type get an inferred one
 	exported   bool   // the source is an export
 	withTypes  bool   // publishing takes the settings along
 	assetsFrom string // how the source's addresses of assets start, if that is not the forest's way
+	binned     []uuid.UUID
 
 	result     Result
 	parents    []parent                // the ancestors of the next page, by depth
@@ -41,6 +44,7 @@ type planner struct {
 	removed    map[string]uuid.UUID    // by folded path; read when first needed
 
 	conflicts faultList
+	untraced  faultList // pages that differ from their files, and have no imported version
 	release   release
 }
 
@@ -67,18 +71,27 @@ func (p *planner) run(ctx context.Context, bulk *forest.Bulk, source Source) err
 		if err != nil {
 			return err
 		}
-		if err = p.plan(ctx, &page); p.Publish && err == nil {
-			var held string
-			if held, err = p.release.enter(ctx, page, p.parents[page.Depth].id); held != "" {
-				p.result.Held++
-				p.note(page, "not published: "+held, false)
-			}
+		if err = p.plan(ctx, &page); err == nil {
+			err = p.hold(ctx, page)
 		}
 		if err != nil {
 			return page.blame(err)
 		}
 	}
 	return p.verdict(ctx)
+}
+
+// hold lists a page that an import does not publish.
+func (p *planner) hold(ctx context.Context, page Page) error {
+	if p.Publish && page.Depth == 0 && page.Hold != "" {
+		return fault.New(fault.Invalid, "it is the root, and %s, so nothing can be published; import without --publish", page.Hold)
+	}
+	reason, err := p.release.enter(ctx, page, p.parents[page.Depth].id)
+	if reason != "" {
+		p.result.Held++
+		p.note(page, "not published: "+reason, false)
+	}
+	return err
 }
 
 // configure gives the forest the locales and the types that the pages depend on.
@@ -96,7 +109,10 @@ func (p *planner) configure(ctx context.Context, source *Settings) error {
 	if p.exported && source.Forest != base.Name {
 		p.assetsFrom = assetsOf(source.Forest)
 	}
-	if p.schema.Same(base.Schema) {
+	p.binned = source.Binned
+	if err := p.screenTypes(source); err != nil {
+		return err
+	} else if p.schema.Same(base.Schema) {
 		return nil
 	} else if len(p.schema.Locales) > len(base.Schema.Locales) && base.Role() < auth.Admin {
 		return fault.New(fault.Forbidden, "the site has locales that the forest lacks, and adding them needs the %s role", auth.Admin)
@@ -168,8 +184,14 @@ func (p *planner) identify(ctx context.Context, page Page) (node *tree.Node, fre
 			return node, false, nil
 		}
 	}
-	node, err = p.find(ctx, page)
-	return node, free, err
+	// Name-based UUIDs come from a source, so such a node is the page of another of its items.
+	const nameBased = 5
+	if node, err = p.find(ctx, page); node == nil || !free || page.Depth == 0 || node.UUID.Version() != nameBased {
+		return node, free, err
+	} else if p.inPlace(node, page.Depth) && tree.Fold(node.Name) == tree.Fold(page.Name) {
+		return nil, false, fault.New(fault.NameTaken, "%q is the page of another item, or of another site; rename it in the CMS, or import into another tree", node.Ref())
+	}
+	return nil, true, err
 }
 
 // find returns a page's node, even if it was renamed or moved in the CMS.
@@ -255,13 +277,16 @@ func (p *planner) update(ctx context.Context, page Page, node *tree.Node) error 
 	if err != nil {
 		return err
 	}
+	if page.UUID == node.UUID && page.Depth > 0 && (node.Name != page.Name || !p.inPlace(node, page.Depth)) {
+		p.note(page, "its name or parent differs in the CMS, and stays so", false)
+	}
 	same := content.Equal(page.Fields)
 	p.matched[node.UUID] = match{page.File, same}
 	if same || page.Bare && (len(page.Attrs) == 0 || content.Exact(BodyAttribute, "") != "") { // a folder takes no page's content away
 		p.result.Unchanged++
 		return nil
 	}
-	imported, _, err := lastImported(ctx, node)
+	imported, found, err := lastImported(ctx, node)
 	switch {
 	case err != nil:
 		return err
@@ -270,7 +295,11 @@ func (p *planner) update(ctx context.Context, page Page, node *tree.Node) error 
 		p.note(page, "edits made in the CMS were overwritten, and stay in the page's history", false)
 	default:
 		if p.Edited != Keep && !slices.Equal(imported.Attrs, page.Attrs) {
-			p.conflicts.add("%q and %q", page.File, node.Ref())
+			list := &p.conflicts
+			if !found {
+				list = &p.untraced
+			}
+			list.add("%q and %q", page.File, node.Ref())
 		}
 		p.keep(page, "edited in the CMS")
 		return nil
@@ -322,8 +351,11 @@ func (p *planner) verdict(ctx context.Context) error {
 		return fault.New(fault.Invalid, "there are no pages to import")
 	case p.conflicts.count > 0:
 		return p.conflicts.err(fault.DataLoss, "these were changed both in the file and in the CMS; choose --edited=keep or --edited=overwrite")
-	case p.Publish:
-		return p.release.screen(ctx, p.draft, p.matched)
+	case p.untraced.count > 0:
+		return p.untraced.err(fault.DataLoss, "these were written in the CMS, and no imported version is left to compare their files with; choose --edited=keep or --edited=overwrite")
 	}
-	return nil
+	if err := p.noteMissing(ctx); err != nil || !p.Publish {
+		return err
+	}
+	return p.release.screen(ctx, p.draft, p.matched)
 }

@@ -35,8 +35,6 @@ func (r *release) enter(ctx context.Context, page Page, id uuid.UUID) (string, e
 	}
 	reason := page.Hold
 	switch {
-	case page.Depth == 0 && reason != "":
-		return "", fault.New(fault.Invalid, "it is the root, and %s, so nothing can be published; import without --publish", reason)
 	case page.Depth > 0 && r.open[page.Depth-1].held:
 		reason = cmp.Or(reason, "a page above it is held back")
 	case reason != "" && id != uuid.Nil:

@@ -39,6 +39,24 @@ func (s *Settings) extend(has *contenttype.Schema, inferred string) (tree.Fields
 	return settings, err
 }
 
+// screenTypes keeps a publish from taking along changes to the settings that the source does not ask for.
+func (p *planner) screenTypes(source *Settings) error {
+	live := p.liveSchema
+	if !p.Publish || !p.withTypes || live == nil || len(live.Types) == 0 || live.Same(p.bulk.Base.Schema) {
+		return nil
+	}
+	settings, err := source.extend(live, p.inferred)
+	var needed *contenttype.Schema
+	if err == nil {
+		needed, err = contenttype.Compile(settings)
+	}
+	if err != nil || !needed.Same(live) && !needed.Same(p.schema) {
+		return fault.New(fault.Invalid, "--publish would also publish the draft's other changes to content types or locales; publish or undo them first, or import without it")
+	}
+	p.withTypes = !needed.Same(live)
+	return nil
+}
+
 func sameLanguage(a, b string) bool {
 	a, _, _ = strings.Cut(foldLocale(a), "-")
 	b, _, _ = strings.Cut(foldLocale(b), "-")

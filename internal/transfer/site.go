@@ -196,6 +196,7 @@ func (s *Site) nameApart(items []*item) {
 	for _, it := range clashing {
 		if it.former != "" {
 			it.name, it.former = it.former, ""
+			s.note(it.file, "a sibling has its short name, and any page that was imported under it, so it keeps its file's name")
 		}
 		wanted := it.name
 		for key := tree.Fold(wanted); taken[tree.Fold(it.name)]; {

@@ -42,7 +42,9 @@ func (b *blog) post(e *wxr.Element) error {
 		link = &url.URL{}
 	}
 	if reason := skipReason(kind, status, link); reason != "" {
-		b.skip(file, reason)
+		if b.skip(file, reason); status == "trash" {
+			b.Settings.Binned = append(b.Settings.Binned, b.idOf(postKey(id)))
+		}
 		return nil
 	} else if id == "" || b.records[postKey(id)] != nil {
 		b.note(file, "it has no ID, or that of an earlier item")

@@ -95,8 +95,10 @@ func split(text string) (Document, *Error) {
 	fence, rest := cutLine(text)
 	var parse func(string) (map[string]any, *Error)
 	switch {
-	case fence == "---":
-		parse = parseYAML
+	case fence == "---" || fence == "---yaml" || fence == "---yml":
+		fence, parse = "---", parseYAML
+	case fence == "---toml":
+		fence, parse = "---", parseTOML
 	case fence == "+++":
 		parse = parseTOML
 	case startsJSON(text):

@@ -59,7 +59,7 @@ func Records(file io.Reader) iter.Seq2[*Element, error] {
 	}
 }
 
-var errNoExport = errors.New("it is not a WordPress export; to import Markdown, give the folder that holds the files")
+var errNoExport = errors.New("it is neither a WordPress export nor a TreeCMS archive (which must be a whole, uncompressed file, not a pipe); to import Markdown, give the folder that holds the files")
 
 func records(decoder *xml.Decoder, yield func(*Element, error) bool) error {
 	for depth, versioned := 0, false; ; {
