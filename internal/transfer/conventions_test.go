@@ -82,7 +82,7 @@ func TestEachGeneratorsConventionsGiveItsTree(t *testing.T) {
 				"_drafts/soon.md": "", "_docs/a.md": "", "_team/b.md": "", "_site/a.md": "", "_includes/i.md": "", "notes/n.md": "", "Gemfile": "x",
 			},
 			"", "/ home|/docs [/_docs]|/docs/a [/_docs/a]|/drafts [/_drafts]|/drafts/soon [/_drafts/soon] HELD|/posts [/_posts]|" +
-				"/posts/hello [/news/tech/2020/01/02/hello.html,/_posts/2020-01-02-hello]|/posts/2021-3-4-hello [/hi,/_posts/2021-3-4-hello]|" +
+				"/posts/2020-01-02-hello [/news/tech/2020/01/02/hello.html,/_posts/2020-01-02-hello]|/posts/2021-3-4-hello [/hi,/_posts/2021-3-4-hello]|" +
 				"/team [/_team]|/team/b [/_team/b] HELD",
 		},
 		"a Docusaurus project": {

@@ -3,8 +3,11 @@ package transfer
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/google/uuid"
 
@@ -194,6 +197,23 @@ func (p *planner) identify(ctx context.Context, page Page) (node *tree.Node, fre
 	return nil, true, err
 }
 
+// underOtherName finds a page whose file's name starts with a date or a number, and that had its short name in the
+// last import and has its file's name now, or the other way round. Its file's path is an alias both times.
+func underOtherName(ctx context.Context, parent *tree.Node, page Page) (*tree.Node, error) {
+	aliases, _ := tree.Decode(page.Exact(contenttype.AliasesField, "")).([]any)
+	for _, alias := range aliases {
+		file := path.Base(fmt.Sprint(alias))
+		if !unicode.IsDigit(rune(file[0])) || !strings.HasSuffix(file, page.Name) {
+			continue
+		}
+		node, err := contenttype.Redirect(ctx, parent.Tree(), fmt.Sprint(alias))
+		if err != nil || node != nil && node.Parent() != nil && node.Parent().UUID == parent.UUID && strings.HasSuffix(file, node.Name) {
+			return node, err
+		}
+	}
+	return nil, nil
+}
+
 // find returns a page's node, even if it was renamed or moved in the CMS.
 func (p *planner) find(ctx context.Context, page Page) (*tree.Node, error) {
 	if page.Depth == 0 {
@@ -208,7 +228,10 @@ func (p *planner) find(ctx context.Context, page Page) (*tree.Node, error) {
 	case err != nil:
 		return nil, err
 	case node == nil:
-		return up.was.Redirect(ctx, page.Name)
+		if node, err = up.was.Redirect(ctx, page.Name); node != nil || err != nil {
+			return node, err
+		}
+		return underOtherName(ctx, up.was, page)
 	case node.Key() <= up.preloaded:
 		return node, nil
 	}

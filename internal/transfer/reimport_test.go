@@ -180,3 +180,13 @@ func TestPostsThatShareANameAreListed(t *testing.T) {
 		t.Error(notes)
 	}
 }
+
+func TestAPostKeepsItsNodeWhileAnotherOfTheSameNameComesAndGoes(t *testing.T) {
+	c := newCMS(t)
+	one, both := files{"_posts/2020-01-01-news.md": "new"}, files{"_posts/2019-01-01-news.md": "old", "_posts/2020-01-01-news.md": "new"}
+	c.imports(one.site(t), "f", false, "<nil>")
+	c.imports(both.site(t), "f", false, "Added:1 Updated:0")
+	c.imports(both.site(t), "f", false, "Added:0 Updated:0")
+	c.imports(both.site(t), "g", false, "<nil>")
+	c.imports(one.site(t), "g", false, "Added:0 Updated:0")
+}

@@ -120,7 +120,7 @@ func (f *flattener) add(it *item, depth int, at, former string) error {
 	if err := page.check(); err != nil {
 		return page.blame(err)
 	}
-	if former != at {
+	if former != at || it.former == it.name && depth > 0 { // by which the next import knows it
 		it.aliases = append(it.aliases, former)
 	}
 	f.site.Count++
@@ -176,17 +176,22 @@ func bit(on bool) int {
 	return 0
 }
 
-// nameApart leaves each name to the first that has it. The others get their files' names back, or numbers.
+// nameApart leaves each name to the first that has it, and gives the others numbers. A short name that several
+// want goes to none of them: which came first could change from one import to the next.
 func (s *Site) nameApart(items []*item) {
 	taken := make(map[string]bool, len(items))
 	var clashing []*item
+	wanting := make(map[string]int, len(items))
+	for _, it := range items {
+		wanting[tree.Fold(it.name)]++
+	}
 	for _, renamed := range []bool{false, true} {
 		for _, it := range items {
 			if (it.former != "") != renamed {
 				continue
 			}
 			key := tree.Fold(it.name)
-			if taken[key] {
+			if taken[key] || renamed && wanting[key] > 1 {
 				clashing = append(clashing, it)
 			}
 			taken[key] = true
@@ -195,8 +200,8 @@ func (s *Site) nameApart(items []*item) {
 	last := map[string]int{}
 	for _, it := range clashing {
 		if it.former != "" {
-			it.name, it.former = it.former, ""
-			s.note(it.file, "a sibling has its short name, and any page that was imported under it, so it keeps its file's name")
+			it.name = it.former
+			s.note(it.file, "a sibling has its short name too, so it keeps its file's name")
 		}
 		wanted := it.name
 		for key := tree.Fold(wanted); taken[tree.Fold(it.name)]; {
