@@ -879,6 +879,8 @@ type Mutation {
     dryRun: Boolean = false
     "Whether values that no longer have a place may be dropped. Earlier revisions keep them."
     allowDataLoss: Boolean = false
+    "The revision that the change was made to. If the content types have changed since, it fails with ` + "`" + `STALE_RESOLUTION` + "`" + `."
+    base: ID
   ): CommitPayload!
 
   "Replaces the list of locales, and carries existing content along in the same commit. Needs the ADMIN role."
@@ -893,6 +895,8 @@ type Mutation {
     dryRun: Boolean = false
     "Whether values that no longer have a place may be dropped. Earlier revisions keep them."
     allowDataLoss: Boolean = false
+    "The revision that the change was made to. If the locales have changed since, it fails with ` + "`" + `STALE_RESOLUTION` + "`" + `."
+    base: ID
   ): CommitPayload!
 
   "Commits all the edits, in order, to the draft branch or to an editor, or none of them. Needs the EDIT role."
@@ -1019,6 +1023,8 @@ type Mutation {
     name: String!
     "A template of Go's html/template. Null removes it."
     source: String
+    "The revision that the change was made to. If this template has changed since, it fails with ` + "`" + `STALE_RESOLUTION` + "`" + `."
+    base: ID
   ): CommitPayload!
 
   "Makes a link that shows one view as a site, to anyone, until it expires or the caller's token ends. Needs the PREVIEW role."

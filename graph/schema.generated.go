@@ -56,8 +56,8 @@ type MutationResolver interface {
 	DeleteTree(ctx context.Context, forest string, tree string, evenIfReferenced *bool) (*model.CommitPayload, error)
 	SetVisibility(ctx context.Context, forest string, public bool) (*model.ForestPayload, error)
 	DeleteForest(ctx context.Context, forest string) (*model.ForestPayload, error)
-	SetContentTypes(ctx context.Context, forest string, sdl string, editor *string, dryRun *bool, allowDataLoss *bool) (*model.CommitPayload, error)
-	SetLocales(ctx context.Context, forest string, locales []string, editor *string, dryRun *bool, allowDataLoss *bool) (*model.CommitPayload, error)
+	SetContentTypes(ctx context.Context, forest string, sdl string, editor *string, dryRun *bool, allowDataLoss *bool, base *string) (*model.CommitPayload, error)
+	SetLocales(ctx context.Context, forest string, locales []string, editor *string, dryRun *bool, allowDataLoss *bool, base *string) (*model.CommitPayload, error)
 	Edit(ctx context.Context, forest string, edits []model.Edit, editor *string, base *string, message *string, idempotencyKey *string) (*model.CommitPayload, error)
 	Revert(ctx context.Context, forest string, revision string, idempotencyKey *string) (*model.CommitPayload, error)
 	OpenEditor(ctx context.Context, forest string, name *string) (*model.EditorPayload, error)
@@ -70,7 +70,7 @@ type MutationResolver interface {
 	SchedulePublish(ctx context.Context, forest string, at time.Time, nodes []model.NodeRef, subtree *bool, revision *string, idempotencyKey *string) (*model.SchedulePayload, error)
 	ScheduleUnpublish(ctx context.Context, forest string, at time.Time, nodes []model.NodeRef, idempotencyKey *string) (*model.SchedulePayload, error)
 	CancelSchedule(ctx context.Context, forest string, id string) (*model.SchedulePayload, error)
-	SetTemplate(ctx context.Context, forest string, editor *string, name string, source *string) (*model.CommitPayload, error)
+	SetTemplate(ctx context.Context, forest string, editor *string, name string, source *string, base *string) (*model.CommitPayload, error)
 	CreatePreviewLink(ctx context.Context, forest string, editor *string, revision *string, seconds int) (*model.PreviewLinkPayload, error)
 	CreateWebhook(ctx context.Context, forest string, url string) (*model.WebhookPayload, error)
 	DeleteWebhook(ctx context.Context, forest string, id string) (*model.WebhookPayload, error)
@@ -1060,6 +1060,14 @@ func (ec *executionContext) field_Mutation_setContentTypes_args(ctx context.Cont
 		return nil, err
 	}
 	args["allowDataLoss"] = arg4
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "base",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOID2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["base"] = arg5
 	return args, nil
 }
 
@@ -1106,6 +1114,14 @@ func (ec *executionContext) field_Mutation_setLocales_args(ctx context.Context, 
 		return nil, err
 	}
 	args["allowDataLoss"] = arg4
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "base",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOID2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["base"] = arg5
 	return args, nil
 }
 
@@ -1144,6 +1160,14 @@ func (ec *executionContext) field_Mutation_setTemplate_args(ctx context.Context,
 		return nil, err
 	}
 	args["source"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "base",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOID2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["base"] = arg4
 	return args, nil
 }
 
@@ -4895,7 +4919,7 @@ func (ec *executionContext) _Mutation_setContentTypes(ctx context.Context, field
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().SetContentTypes(ctx, fc.Args["forest"].(string), fc.Args["sdl"].(string), fc.Args["editor"].(*string), fc.Args["dryRun"].(*bool), fc.Args["allowDataLoss"].(*bool))
+			return ec.Resolvers.Mutation().SetContentTypes(ctx, fc.Args["forest"].(string), fc.Args["sdl"].(string), fc.Args["editor"].(*string), fc.Args["dryRun"].(*bool), fc.Args["allowDataLoss"].(*bool), fc.Args["base"].(*string))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.CommitPayload) graphql.Marshaler {
@@ -4939,7 +4963,7 @@ func (ec *executionContext) _Mutation_setLocales(ctx context.Context, field grap
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().SetLocales(ctx, fc.Args["forest"].(string), fc.Args["locales"].([]string), fc.Args["editor"].(*string), fc.Args["dryRun"].(*bool), fc.Args["allowDataLoss"].(*bool))
+			return ec.Resolvers.Mutation().SetLocales(ctx, fc.Args["forest"].(string), fc.Args["locales"].([]string), fc.Args["editor"].(*string), fc.Args["dryRun"].(*bool), fc.Args["allowDataLoss"].(*bool), fc.Args["base"].(*string))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.CommitPayload) graphql.Marshaler {
@@ -5511,7 +5535,7 @@ func (ec *executionContext) _Mutation_setTemplate(ctx context.Context, field gra
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().SetTemplate(ctx, fc.Args["forest"].(string), fc.Args["editor"].(*string), fc.Args["name"].(string), fc.Args["source"].(*string))
+			return ec.Resolvers.Mutation().SetTemplate(ctx, fc.Args["forest"].(string), fc.Args["editor"].(*string), fc.Args["name"].(string), fc.Args["source"].(*string), fc.Args["base"].(*string))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.CommitPayload) graphql.Marshaler {

@@ -26,13 +26,17 @@ func (forestFields) Templates(ctx context.Context, f *model.Forest) ([]model.Tem
 	return templates, nil
 }
 
-func (mutation) SetTemplate(ctx context.Context, forestName string, editor *string, name string, source *string) (*model.CommitPayload, error) {
+func (mutation) SetTemplate(ctx context.Context, forestName string, editor *string, name string, source, base *string) (*model.CommitPayload, error) {
 	return commit(ctx, func(session *forest.Session) (*forest.Result, error) {
 		id, err := editorID(editor)
 		if err != nil {
 			return nil, fault.At(err, "editor")
 		}
-		return session.SetTemplate(ctx, forestName, id, forest.Template{Name: name, Source: valueOf(source)})
+		revision, err := revisionID(base)
+		if err != nil {
+			return nil, fault.At(err, "base")
+		}
+		return session.SetTemplate(ctx, forestName, id, revision, forest.Template{Name: name, Source: valueOf(source)})
 	})
 }
 

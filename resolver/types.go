@@ -9,20 +9,23 @@ import (
 	"treecms/internal/forest"
 )
 
-func (mutation) SetContentTypes(ctx context.Context, forestName, sdl string, editor *string, dryRun, allowDataLoss *bool) (*model.CommitPayload, error) {
-	return configure(ctx, editor, forest.TypesRequest{Forest: forestName, SDL: sdl, DryRun: valueOf(dryRun), AllowDataLoss: valueOf(allowDataLoss)})
+func (mutation) SetContentTypes(ctx context.Context, forestName, sdl string, editor *string, dryRun, allowDataLoss *bool, base *string) (*model.CommitPayload, error) {
+	return configure(ctx, editor, base, forest.TypesRequest{Forest: forestName, SDL: sdl, DryRun: valueOf(dryRun), AllowDataLoss: valueOf(allowDataLoss)})
 }
 
-func (mutation) SetLocales(ctx context.Context, forestName string, locales []string, editor *string, dryRun, allowDataLoss *bool) (*model.CommitPayload, error) {
+func (mutation) SetLocales(ctx context.Context, forestName string, locales []string, editor *string, dryRun, allowDataLoss *bool, base *string) (*model.CommitPayload, error) {
 	locales = append([]string{}, locales...) // nil would keep the present ones
-	return configure(ctx, editor, forest.TypesRequest{Forest: forestName, KeepSDL: true, Locales: locales, DryRun: valueOf(dryRun), AllowDataLoss: valueOf(allowDataLoss)})
+	return configure(ctx, editor, base, forest.TypesRequest{Forest: forestName, KeepSDL: true, Locales: locales, DryRun: valueOf(dryRun), AllowDataLoss: valueOf(allowDataLoss)})
 }
 
-func configure(ctx context.Context, editor *string, request forest.TypesRequest) (*model.CommitPayload, error) {
+func configure(ctx context.Context, editor, base *string, request forest.TypesRequest) (*model.CommitPayload, error) {
 	var impact *contenttype.Impact
 	payload, err := commit(ctx, func(session *forest.Session) (result *forest.Result, err error) {
 		if request.Editor, err = editorID(editor); err != nil {
 			return nil, fault.At(err, "editor")
+		}
+		if request.Base, err = revisionID(base); err != nil {
+			return nil, fault.At(err, "base")
 		}
 		result, impact, err = session.SetContentTypes(ctx, request)
 		return result, err

@@ -107,8 +107,8 @@ func (s *Session) Edit(ctx context.Context, r EditRequest) (*Result, error) {
 	return s.commit(ctx, t, j)
 }
 
-// editSince makes edits to an earlier revision, in memory, and merges the outcome into a commit.
-func (s *Service) editSince(ctx context.Context, c *commit, id store.Hash, edits []tree.Edit) error {
+// namedBase returns the revision that a write names as its base, which must be in the commit's history.
+func (s *Service) namedBase(ctx context.Context, c *commit, id store.Hash) (*Revision, error) {
 	base, err := s.ancestor(ctx, c.loader, c.parent, id)
 	if fault.Is(err, fault.NotFound) && c.head != draftHead {
 		// An editor also descends from the draft that it is based on.
@@ -116,8 +116,14 @@ func (s *Service) editSince(ctx context.Context, c *commit, id store.Hash, edits
 			base, err = s.ancestor(ctx, c.loader, base, id)
 		}
 	}
+	return base, fault.At(err, "base")
+}
+
+// editSince makes edits to an earlier revision, in memory, and merges the outcome into a commit.
+func (s *Service) editSince(ctx context.Context, c *commit, id store.Hash, edits []tree.Edit) error {
+	base, err := s.namedBase(ctx, c, id)
 	if err != nil {
-		return fault.At(err, "base")
+		return err
 	}
 	scratch := &commit{Revision: &Revision{Stamp: c.Stamp, state: base.state}, loader: c.loader.Fork()}
 	nodes, err := s.edit(ctx, scratch, edits...)

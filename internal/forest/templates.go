@@ -71,7 +71,8 @@ func (v *View) Template(ctx context.Context, name string) (string, error) {
 }
 
 // SetTemplate sets a template in the draft or in an editor, or removes it if the source is blank.
-func (s *Session) SetTemplate(ctx context.Context, forest string, editor uuid.UUID, template Template) (*Result, error) {
+// If base is set, the template must still be as it was at that revision.
+func (s *Session) SetTemplate(ctx context.Context, forest string, editor uuid.UUID, base store.Hash, template Template) (*Result, error) {
 	t, err := s.editTarget(ctx, forest, editor)
 	if err != nil {
 		return nil, err
@@ -88,7 +89,11 @@ func (s *Session) SetTemplate(ctx context.Context, forest string, editor uuid.UU
 		setting.Value, message = tree.Quote(template.Source), "Change the template "
 	}
 	return s.commit(ctx, t, &job{message: message + strconv.Quote(template.Name), build: func(ctx context.Context, c *commit) error {
-		_, err := s.service.edit(ctx, c, tree.Configure{Set: []tree.Attr{setting}})
+		change := tree.Configure{Set: []tree.Attr{setting}}
+		if err := s.service.unchangedSince(ctx, c, base, change); err != nil {
+			return err
+		}
+		_, err := s.service.edit(ctx, c, change)
 		return err
 	}})
 }

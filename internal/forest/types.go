@@ -9,12 +9,14 @@ import (
 	"treecms/internal/contenttype"
 	"treecms/internal/fault"
 	"treecms/internal/tree"
+	"treecms/store"
 )
 
 // TypesRequest changes a forest's content types, its locales, or both.
 type TypesRequest struct {
 	Forest        string
-	Editor        uuid.UUID // nil for the draft branch
+	Editor        uuid.UUID  // nil for the draft branch
+	Base          store.Hash // if set, what the request changes must still be as it was at this revision
 	SDL           string
 	KeepSDL       bool     // ignore SDL
 	Locales       []string // nil to keep them
@@ -44,6 +46,9 @@ func (s *Session) SetContentTypes(ctx context.Context, r TypesRequest) (*Result,
 	}
 	var impact *contenttype.Impact
 	build := func(ctx context.Context, c *commit) error {
+		if err := s.service.unchangedSince(ctx, c, r.Base, change); err != nil {
+			return err
+		}
 		w, err := s.service.begin(ctx, c.snapshot(), c.Stamp)
 		if err != nil {
 			return err
@@ -64,6 +69,32 @@ func (s *Session) SetContentTypes(ctx context.Context, r TypesRequest) (*Result,
 		return nil, nil, err
 	}
 	return result, impact, err
+}
+
+// unchangedSince refuses a change that would overwrite a setting which somebody has changed since a revision, if one is given.
+func (s *Service) unchangedSince(ctx context.Context, c *commit, id store.Hash, change tree.Configure) error {
+	if id.IsZero() {
+		return nil
+	}
+	base, err := s.namedBase(ctx, c, id)
+	if err != nil {
+		return err
+	}
+	then, err := tree.Open(c.loader, base.tree).Root().Content(ctx)
+	if err != nil {
+		return err
+	}
+	now, err := c.snapshot().Root().Content(ctx)
+	if err != nil {
+		return err
+	}
+	for _, setting := range change.Set {
+		if then.Exact(setting.Name, "") != now.Exact(setting.Name, "") {
+			return fault.At(fault.New(fault.StaleResolution,
+				"somebody has changed the setting %q meanwhile, so nothing was saved: start again from what it is now", setting.Name), "base")
+		}
+	}
+	return nil
 }
 
 // rehearse runs a job's work on a target without storing anything.
