@@ -104,3 +104,39 @@ export async function aRevokedTokenAsksForAnotherAndSaves(site) {
   await sees(page, "Saved");
   assert.equal((await site.attributes("/page")).title, "Late hours");
 }
+
+export async function anUploadThatOutlastsItsPageKeepsTypedText(site) {
+  await site.create([add("/", "page", { title: "Hours" }, "Page")], "type Page { title: String @localized  cover: Asset }", ["en", "de"]);
+  const page = await site.open("/page");
+  let release;
+  const slow = new Promise((resolve) => (release = resolve));
+  await page.route(`**/assets/${site.name}`, (route) => slow.then(() => route.continue()));
+  await page.locator("input[type=file]").setInputFiles({ name: "hours.txt", mimeType: "text/plain", buffer: Buffer.from("9 to 5") });
+  await page.getByLabel("Locale", { exact: true }).selectOption("de");
+  await page.locator("[lang=de] textarea").fill("Zeiten");
+  release();
+  await sees(page, /text\/plain/);
+  await page.reload();
+  await sees(page, "Unsaved changes");
+  await save(page);
+  const { title, cover } = await site.node("/page", 'title: storedAttributes(locale: "de") cover: attribute(name: "cover")');
+  assert.deepEqual(title, { title: "Zeiten" });
+  assert.ok(cover);
+}
+
+export async function textInADiscardedEditorIsOfferedInTheDraft(site) {
+  await site.create(hours());
+  const { openEditor: { editor: { id } } } = await api(`mutation { openEditor(forest: "${site.name}") { editor { id } } }`);
+  await api("mutation($forest: String!, $id: ID, $edits: [Edit!]!) { edit(forest: $forest, editor: $id, edits: $edits) { userErrors { message } } }",
+    { forest: site.name, id, edits: [update("/page", { body: "discarded" })] });
+  const page = await site.open("/page");
+  await page.goto(`${page.url()}&editor=${id}`);
+  await eventually(() => box(page, "body").inputValue(), "discarded");
+  await box(page, "title").fill("Late hours");
+  await api(`mutation { discardEditor(editor: "${id}") { userErrors { message } } }`);
+  await page.reload();
+  await press(page, "Recover");
+  await sees(page, "Unsaved changes");
+  await save(page);
+  assert.deepEqual(await site.attributes("/page"), { title: "Late hours", body: "one\ntwo\nthree\nfour\n" });
+}

@@ -26,12 +26,25 @@ function store(key, text) {
   }
 }
 
+/** @param {string} key */
+function forget(key) {
+  held.delete(key);
+  unstored.delete(key);
+  localStorage.removeItem(key);
+}
+
 addEventListener("beforeunload", (event) => unstored.size > 0 && event.preventDefault());
 // Another tab may have taken over a copy, and saved or dropped it.
 addEventListener("pagehide", () => held.forEach((text, key) => store(key, text)));
 
 /** @param {string} subject */
-const prefixOf = (subject) => `treecms.unsaved/${work.forest}/${work.editor?.id ?? "draft"}/${subject}/`;
+const prefixOf = (subject, view = work.editor?.id ?? "draft") => `treecms.unsaved/${work.forest}/${view}/${subject}/`;
+
+/** Whether a key holds work on a subject in an editor that has been closed. The draft offers that. @param {string} key @param {string} subject */
+function isOrphan(key, subject) {
+  const view = key.split("/")[2];
+  return !work.editor && view !== "draft" && key.startsWith(prefixOf(subject, view)) && !work.editors.some(({ id }) => id === view);
+}
 
 /** Whether this tab has unsaved work on a subject. @param {string} subject */
 export const isStashed = (subject) => sessionStorage.getItem(prefixOf(subject)) !== null;
@@ -41,11 +54,13 @@ const announce = () => dispatchEvent(new Event("stashed"));
 
 /** @template T */
 export class Stash {
+  #subject;
   #prefix;
   #key;
 
   /** @param {string} subject what is being edited in the current view */
   constructor(subject) {
+    this.#subject = subject;
     this.#prefix = prefixOf(subject);
     this.#key = this.#prefix + thisLoad;
   }
@@ -66,9 +81,7 @@ export class Stash {
   }
 
   clear() {
-    held.delete(this.#key);
-    unstored.delete(this.#key);
-    localStorage.removeItem(this.#key);
+    forget(this.#key);
     sessionStorage.removeItem(this.#prefix);
     announce();
   }
@@ -76,25 +89,26 @@ export class Stash {
   /** @param {string} key */
   #adopt(key) {
     const text = localStorage.getItem(key);
-    localStorage.removeItem(key);
+    forget(key);
     if (text) this.set(parse(text).value);
     else this.clear();
   }
 
-  /** Notices that offer what other tabs left, unless this one has work of its own. @param {() => unknown} recovered */
+  /** Notices that offer what other tabs and closed editors left, unless this tab has work of its own. @param {(orphaned: boolean) => unknown} recovered */
   offers(recovered) {
-    const keys = held.has(this.#key) ? [] : Object.keys(localStorage).filter((key) => key.startsWith(this.#prefix));
+    const keys = held.has(this.#key) ? [] : Object.keys(localStorage).filter((key) => key.startsWith(this.#prefix) || isOrphan(key, this.#subject));
     return keys.map((key) => {
+      const orphaned = !key.startsWith(this.#prefix);
       const recover = () => {
         if (held.has(this.#key)) return toast("Save or discard what you have typed here first.", "error");
         this.#adopt(key);
-        return recovered();
+        return recovered(orphaned);
       };
       const drop = () => {
-        localStorage.removeItem(key);
+        forget(key);
         offer.remove();
       };
-      const text = `Another tab left unsaved changes here on ${when(parse(localStorage.getItem(key) ?? "{}").time)}.`;
+      const text = `${orphaned ? "An editor that is now closed" : "Another tab"} left unsaved changes here on ${when(parse(localStorage.getItem(key) ?? "{}").time)}.`;
       const offer = notice("warning", text, button("Recover", recover), button("Drop", drop, "quiet"));
       return offer;
     });

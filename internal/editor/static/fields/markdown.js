@@ -3,6 +3,7 @@
 import { query } from "../client/api.js";
 import { asText } from "../client/json.js";
 import { fill, h, latestOnly, sleep } from "../ui/dom.js";
+import { toast } from "../ui/overlays.js";
 import { button, messageOf } from "../ui/widgets.js";
 import { uploader } from "./asset.js";
 import { inertCopy } from "./inert.js";
@@ -57,8 +58,10 @@ export function markdownControl(binding) {
   }, "quiet small"));
   const marks = MARKS.map(([label, name, before, after]) =>
     Object.assign(button(h("span", { "data-text": label }), () => surround(before, after), `quiet small mark-${name.toLowerCase()}`), { ariaLabel: name, title: name }));
-  const files = uploader("File", area, ({ url, contentType }, { name }) =>
-    surround(`${contentType.startsWith("image/") ? "!" : ""}[${name.replace(/[[\]\\]/g, "\\$&")}](${url})`, ""));
+  const files = uploader("File", area, ({ url, contentType }, { name }) => {
+    if (area.isConnected) surround(`${contentType.startsWith("image/") ? "!" : ""}[${name.replace(/[[\]\\]/g, "\\$&")}](${url})`, "");
+    else toast(`${name} was not added, since you left the text during the upload. Its address is ${url}`, "error");
+  });
 
   area.addEventListener("input", () => render(TYPING_PAUSE));
   area.addEventListener("scroll", () => {

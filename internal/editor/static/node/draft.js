@@ -38,11 +38,20 @@ const valueIn = (values, { locale, name }) => own(values[locale], name);
 /** @param {Change[]} changes @param {Change} like */
 const find = (changes, like) => changes.find(({ locale, name }) => locale === like.locale && name === like.name);
 
-/** The drafts that are being saved. A page that is opened meanwhile shares one, or the save's end would clear what it stashes. @type {Set<Draft>} */
-const underWay = new Set();
+/** Changes that take the next reading of their node as their base. @param {Change[]} changes @returns {State} */
+const unbased = (changes) => ({ base: "", original: {}, changes });
+
+/** A save or an upload can outlast its page. The next page shares its draft, or each would overwrite the other's stash. @type {Map<string, WeakRef<Draft>>} */
+const inUse = new Map();
 
 /** @param {string} uuid @param {Reading} [reading] */
-export const openDraft = (uuid, reading) => [...underWay].find((draft) => draft.uuid === uuid && same(draft.target, target())) ?? new Draft(uuid, reading);
+export function openDraft(uuid, reading) {
+  const key = JSON.stringify([target(), uuid]);
+  const draft = inUse.get(key)?.deref() ?? new Draft(uuid);
+  inUse.set(key, new WeakRef(draft));
+  if (reading && !(draft.dirty && draft.base)) draft.rebase(reading);
+  return draft;
+}
 
 export class Draft {
   /** @type {State} */
@@ -51,11 +60,15 @@ export class Draft {
   #stash;
   target = target();
 
-  /** @param {string} uuid @param {Reading} [reading] */
-  constructor(uuid, reading) {
+  /** @param {string} uuid */
+  constructor(uuid) {
     this.uuid = uuid;
     this.#stash = new Stash(uuid);
-    this.#state = this.#stash.get() ?? { base: reading?.revision ?? "", original: reading?.values ?? {}, changes: [] };
+    this.#state = this.#stash.get() ?? unbased([]);
+  }
+
+  get base() {
+    return this.#state.base;
   }
 
   get changes() {
@@ -72,7 +85,13 @@ export class Draft {
 
   /** @param {() => unknown} recovered */
   offers(recovered) {
-    return this.#stash.offers(recovered);
+    return this.#stash.offers((orphaned) => {
+      const state = this.#stash.get() ?? this.#state;
+      // The revisions of a closed editor cannot be a base here.
+      this.#state = orphaned ? unbased(state.changes) : state;
+      this.#keep();
+      return recovered();
+    });
   }
 
   /** @param {string} locale @param {string} name */
@@ -133,7 +152,6 @@ export class Draft {
     const edits = locales.map((locale) => this.#edit(locale, sent.changes.filter((change) => change.locale === locale)));
     const known = work.locales;
     let result;
-    underWay.add(this);
     try {
       const args = { ...this.target, edits, base: sent.base, message: sent.message, idempotencyKey: sent.key };
       result = await mutate("edit", args, `revision { id } nodes { ${valueFields()} } ${CONFLICTS}`);
@@ -141,8 +159,6 @@ export class Draft {
       if (!isUncertain(error)) this.#forgetSent();
       if (error instanceof ApiError && error.path[0] === "edits") error.path = error.path.slice(2);
       throw error;
-    } finally {
-      underWay.delete(this);
     }
     if (this.#state.sent !== sent) return this.dirty ? "more" : "saved"; // another try of this save has ended first
     if (result.conflicts.length > 0 || !result.nodes[0]) {

@@ -6,7 +6,7 @@ import { may, typeNamed, work } from "../client/workspace.js";
 import { fieldBlock } from "../fields/field.js";
 import { fill, h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
-import { ask } from "../ui/overlays.js";
+import { ask, toast } from "../ui/overlays.js";
 import { button, iconButton, labelled, select } from "../ui/widgets.js";
 import { TYPE } from "./draft.js";
 
@@ -74,6 +74,11 @@ export class NodeForm {
     const translating = locale !== work.locales[0];
     /** @param {unknown} value */
     const set = (value) => {
+      // An upload can end after its control has gone, whose value must not replace a newer one.
+      if (!element.isConnected && !same(block.value, this.draft.get(locale, name))) {
+        toast(`The file was not added, since ${name} changed during the upload. Add it again.`, "error");
+        return;
+      }
       // An emptied control means no value, except that a loose attribute is only removed by its button.
       block.value = value === undefined && loose && !translating ? { STRING: "", MARKDOWN: "", BOOLEAN: false }[field.kind] ?? null : value;
       if (field.list && block.value === "") block.value = [];

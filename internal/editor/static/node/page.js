@@ -53,10 +53,11 @@ async function showStart(main) {
 async function showMissing(main, uuid, again) {
   const { latest } = await read("latest(uuid: $uuid) { nodeID }", { uuid });
   const restore = () => commit("Restore a deleted node", [{ restore: { nodeID: latest.nodeID, subtree: true } }], work.revision).then(again);
-  const unsaved = openDraft(uuid).changes.map(({ name, value }) => labelled(`Your unsaved ${words(name).toLowerCase()}`, h("textarea", { readonly: true }, asText(value))));
+  const draft = openDraft(uuid);
+  const unsaved = draft.changes.map(({ name, value }) => labelled(`Your unsaved ${words(name).toLowerCase()}`, h("textarea", { readonly: true }, asText(value))));
   fill(main, h("h1", { class: "hidden" }, "Missing node"),
     emptyState("trash", "This node is not here", "It has been deleted, or was never in this view.", latest && may("EDIT") && button("Restore it", restore, "primary")),
-    h("div", { class: "page-body stack" }, unsaved));
+    h("div", { class: "page-body stack" }, draft.offers(again), unsaved));
 }
 
 class NodePage {
@@ -80,7 +81,7 @@ class NodePage {
     this.signal = signal;
     this.again = again;
     this.draft = openDraft(reading.node.uuid, reading);
-    this.form = new NodeForm(this.draft, () => this.#showState());
+    this.form = new NodeForm(this.draft, () => this.#changed());
   }
 
   async start() {
@@ -102,6 +103,10 @@ class NodePage {
       h("div", { class: "page-body stack" }, ...this.draft.offers(this.again), this.#notices, content));
     this.#show(this.reading);
     onChange(this.signal, () => this.#reload());
+    addEventListener("latechange", () => {
+      this.form.sync();
+      this.#showState();
+    }, { signal: this.signal });
     addEventListener("keydown", (event) => {
       if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
       event.preventDefault();
@@ -132,6 +137,12 @@ class NodePage {
     this.#showState();
   }
 
+  /** An upload or a save may end after this page has. The page that is open then may show the same draft. */
+  #changed() {
+    if (this.signal.aborted) dispatchEvent(new Event("latechange"));
+    else this.#showState();
+  }
+
   #showState() {
     const text = this.#saving ? "Saving…" : this.draft.dirty ? "Unsaved changes" : "Saved";
     if (this.#state.textContent !== text) this.#state.textContent = text;
@@ -148,7 +159,7 @@ class NodePage {
     this.#saving ??= this.#trySave().then(async (saved) => {
       this.#saving = undefined;
       this.form.sync();
-      this.#showState();
+      this.#changed();
       if (saved) await refresh();
       return saved;
     });

@@ -8,13 +8,13 @@ import { toast } from "../ui/overlays.js";
 import { button, messageOf, notice } from "../ui/widgets.js";
 
 /**
- * @param {{name: string, placeholder: string, signal: AbortSignal, load(): Promise<string>, store(text: string): Promise<boolean>}} source
- *   store tells whether it went ahead
+ * @param {{name: string, placeholder: string, signal: AbortSignal, load(): Promise<{text: string, revision: string}>, store(text: string, revision: string): Promise<boolean>}} source
+ *   store is given the revision that was loaded last, and tells whether it went ahead
  */
 export async function sourceEditor({ name, placeholder, signal, load, store }) {
   /** @type {Stash<{base: string, text: string}>} */
   const stash = new Stash(`source:${name}`);
-  let base = await load();
+  let base = (await load()).text;
   const state = h("span", { class: "hint", role: "status" });
   const problem = h("div", { class: "stack tight" });
   const area = h("textarea", { class: "code tall", "aria-label": name, placeholder, spellcheck: "false", readonly: !may("EDIT"), oninput: keep });
@@ -42,10 +42,10 @@ export async function sourceEditor({ name, placeholder, signal, load, store }) {
   const save = button("Save", async () => {
     fill(problem);
     try {
-      const theirs = await load();
+      const { text: theirs, revision } = await load();
       if (theirs !== base && theirs !== area.value && !(await settle(theirs))) return;
       const text = area.value;
-      if (!(await store(text))) return;
+      if (!(await store(text, revision))) return;
       base = text;
       keep();
       await refresh();

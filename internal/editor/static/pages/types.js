@@ -37,7 +37,8 @@ async function migrate(mutation, args) {
 
 function editLocales() {
   const input = h("input", { required: true, value: work.locales.join(", ") });
-  const submit = () => migrate("setLocales", { locales: input.value.match(/[^\s,]+/g) ?? [] }).then(refresh);
+  const base = work.revision;
+  const submit = () => migrate("setLocales", { base, locales: input.value.match(/[^\s,]+/g) ?? [] }).then(refresh);
   return ask({ title: "Locales", body: labelled("Language tags", input, "Such as en, de-CH. The first is the default."), action: "Save", submit });
 }
 
@@ -55,8 +56,8 @@ function card({ name, description, embedded, children, fields }) {
 export async function show(main, signal) {
   const { actions, element } = await sourceEditor({
     name: "Content types", placeholder: EXAMPLE, signal,
-    load: async () => (await read("contentTypes")).contentTypes,
-    store: (sdl) => migrate("setContentTypes", { sdl }),
+    load: () => read("contentTypes revision { id }").then(({ contentTypes, revision }) => ({ text: contentTypes, revision: revision.id })),
+    store: (sdl, base) => migrate("setContentTypes", { sdl, base }),
   });
   const summary = h("div", { class: "stack tight" });
   pageFrame(main, "Content types", "Written as GraphQL SDL. They give each node its form, its checks and its typed API.", actions)
