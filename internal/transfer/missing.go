@@ -13,7 +13,7 @@ import (
 // noteMissing lists the imported pages that the source no longer has, and withholds those that it has taken down.
 func (p *planner) noteMissing(ctx context.Context) error {
 	root := p.parents[0].was
-	if root == nil || int(root.Size()) == len(p.matched) {
+	if root == nil || root.Size() == len(p.matched) {
 		return nil
 	}
 	binned := make(map[uuid.UUID]bool, len(p.binned))
