@@ -190,7 +190,8 @@ func TestTwoChangesOfTheTypesConflictUntilOneIsChosen(t *testing.T) {
 				found := editor.Commit().Is("result.conflicts.0.kind", "CONTENT_TYPES")
 				key := found.Is("result.conflicts.0.mine", mine).Is("result.conflicts.0.theirs", renamedTypes).String("result.conflicts.0.key")
 				editor.Resolve(key, `value: "type {"`).Fails("INVALID").Says("line 1")
-				bare.Resolve(bare.Commit().String("result.conflicts.0.key"), "take: MINE").Says("heading")
+				bare.Resolve(bare.Commit().String("result.conflicts.0.key"), "take: MINE").Clean()
+				site.HasAttributes(bare.At(), "/a", `{"title": "A"}`) // the rename is undone, and keeps its values
 				editor.Resolve(key, c.resolution).Clean()
 				editor.Commit().Clean()
 				site.Forest(Draft, "contentTypes").Is("contentTypes", c.types)

@@ -25,6 +25,8 @@ async function run(page, tab) {
     await page.locator('.graphiql-editor-tool .CodeMirror:visible').evaluate(
       (editor, text) => /** @type {any} */ (editor).CodeMirror.setValue(text), JSON.stringify(headers));
   }
+  // GraphiQL learns a tab's operation name from a timer of 100 ms. A longer one in the page fires after it, however busy that is.
+  await page.waitForFunction(() => new Promise((resolve) => setTimeout(() => resolve(true), 300)));
   await page.locator('.graphiql-execute-button').click();
 }
 
@@ -39,7 +41,7 @@ await withBrowser(async (browser) => {
   const errors = errorsOf(page);
   await page.route(cdn, fromPackage);
   await page.goto('/playground');
-  const examples = { Page: 'nodeID', SiteMap: 'totalCount', Edit: '/guides/compost', History: 'six months', Publish: 'revision', Forests: 'demo' };
+  const examples = { Page: 'nodeID', SiteMap: 'totalCount', Edit: '/guides/compost', History: 'six months', Publish: '"publish"', Forests: 'demo' };
   for (const [tab, text] of Object.entries(examples)) {
     await run(page, tab);
     await result(page, text).waitFor();

@@ -89,11 +89,18 @@ export function reference(sdl, nodes, viewName) {
     })[operator]());
   }
 
+  // A filter without tests is left out wherever it stands. Only an empty "or" is a test of its own.
+  function isBlank(key, part) {
+    if (part === null) return true;
+    if (key === "and" || key === "or") return part.every((p) => isBlank("not", p)) && (key === "and" || part.length > 0);
+    return Object.entries(part).every(([name, inner]) => key === "not" && isBlank(name, inner));
+  }
+
   function matches(n, filter, locale) {
     return Object.entries(filter).every(([key, part]) => {
-      if (part === null) return true;
+      if (isBlank(key, part)) return true;
       if (key === "and") return part.every((p) => matches(n, p, locale));
-      if (key === "or") return part.some((p) => matches(n, p, locale));
+      if (key === "or") return part.some((p) => !isBlank("not", p) && matches(n, p, locale));
       if (key === "not") return !matches(n, part, locale);
       return Object.entries(part).every(([operator, operand]) => passes(n, key, operator, operand, locale));
     });
