@@ -53,8 +53,14 @@ func benchPage(body int) tree.Fields {
 	}, ""))}
 }
 
-func (f benchSite) leaf() tree.Ref {
-	return path(fmt.Sprintf("/n%d/n%d/n%d", rand.IntN(f.widths[0]), rand.IntN(f.widths[1]), rand.IntN(f.widths[2])))
+// workingSet is how many leaves are in use. They are spread over the whole site, and few enough to stay cached.
+const workingSet = 2000
+
+func (f benchSite) leaf() tree.Ref { return f.leafAt(rand.IntN(workingSet)) }
+
+func (f benchSite) leafAt(i int) tree.Ref {
+	i *= 7919
+	return path(fmt.Sprintf("/n%d/n%d/n%d", i%f.widths[0], i/f.widths[0]%f.widths[1], i/f.widths[0]/f.widths[1]%f.widths[2]))
 }
 
 // retitle gives new titles to random leaves, on the draft or in an editor.
@@ -71,6 +77,9 @@ func (f benchSite) retitle(editor uuid.UUID, n int) (refs []tree.Ref) {
 // timed measures the function that prepare returns.
 func timed(b *testing.B, name string, prepare func() func()) {
 	b.Run(name, func(b *testing.B) {
+		for range 200 { // to warm the cache
+			prepare()()
+		}
 		for b.Loop() {
 			b.StopTimer()
 			run := prepare()
@@ -104,12 +113,13 @@ func BenchmarkGrowth(b *testing.B) {
 
 func (f benchSite) operations(b *testing.B) {
 	ctx := b.Context()
+	for i := range 3 * workingSet {
+		must(f.node(published, f.leafAt(i%workingSet).Path).Content(ctx))
+	}
 	runtime.GC()
 	timed(b, "read-by-path", func() func() {
 		ref := f.leaf()
-		read := func() { must(f.node(published, ref.Path).Content(ctx)) }
-		read()
-		return read
+		return func() { must(f.node(published, ref.Path).Content(ctx)) }
 	})
 	timed(b, "newest-20-in-category", func() func() {
 		category := fmt.Sprint("category-", rand.IntN(20))
