@@ -2,7 +2,7 @@
 //
 // Every query names one partition and runs at QUORUM. Heads are written only by lightweight
 // transactions at SERIAL, which are never retried here; all else is idempotent, and is retried on
-// another replica. A call that makes no progress for two seconds fails with fault.Unavailable.
+// another replica. A call that makes no progress for the URL's timeout fails with fault.Unavailable.
 package cassandra
 
 import (
@@ -53,7 +53,8 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	}
 	return &Store{
 		session: session, router: hosts, namespace: c.namespace, lease: row.lease,
-		reads: newLane(2 * callWidth), writes: newLane(callWidth), heads: newLane(callWidth), swaps: newLane(callWidth),
+		reads: newLane(2*callWidth, c.timeout), writes: newLane(callWidth, c.timeout),
+		heads: newLane(callWidth, c.timeout), swaps: newLane(callWidth, c.timeout),
 	}, nil
 }
 

@@ -15,7 +15,7 @@ import (
 	"treecms/internal/fault"
 )
 
-const connectTimeout = 5 * time.Second
+func (c *config) connectTimeout() time.Duration { return max(5*time.Second, c.timeout) }
 
 // cluster returns the driver's settings. Calls set deadlines of their own, and do their own retries.
 func (c *config) cluster(hosts *router) *gocql.ClusterConfig {
@@ -35,9 +35,9 @@ func (c *config) cluster(hosts *router) *gocql.ClusterConfig {
 
 	cluster.PageSize = 0
 	cluster.WriteCoalesceWaitTime = 0
-	cluster.Timeout = 30 * time.Second
-	cluster.ConnectTimeout = connectTimeout
-	cluster.WriteTimeout = patience // a blocked write to a socket does not heed its context
+	cluster.Timeout = 30*time.Second + c.timeout
+	cluster.ConnectTimeout = c.connectTimeout()
+	cluster.WriteTimeout = c.timeout // a blocked write to a socket does not heed its context
 	cluster.MaxWaitSchemaAgreement = 5 * time.Second
 	cluster.ReconnectInterval = time.Second
 	cluster.ReconnectionPolicy = &gocql.ConstantReconnectionPolicy{MaxRetries: 1}
@@ -75,7 +75,7 @@ func connect(ctx context.Context, cluster *gocql.ClusterConfig) (*gocql.Session,
 type dialer struct{ *config }
 
 func (d dialer) DialHost(ctx context.Context, host *gocql.HostInfo) (*gocql.DialedHost, error) {
-	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	ctx, cancel := context.WithTimeout(ctx, d.connectTimeout())
 	defer cancel()
 	address := net.JoinHostPort(host.ConnectAddress().String(), strconv.Itoa(host.Port()))
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)

@@ -12,9 +12,6 @@ import (
 )
 
 const (
-	// patience is how long a call may go without an answer. A ring that has lost its quorum lets
-	// queries hang for many times longer.
-	patience = 2 * time.Second
 	// glance is how often a slow call's watchdog wakes, and so notices whether this process is running at all.
 	glance = 250 * time.Millisecond
 	// callWidth is the most queries that one call has queued or in flight.
@@ -30,14 +27,17 @@ var errStalled = errors.New("no answer in time")
 // A lane bounds the queries of one kind in flight, over all calls. Queries wait their turn one by
 // one, so a small call never waits for the whole of a large one.
 type lane struct {
-	size  int64
-	slots *semaphore.Weighted
+	size     int64
+	slots    *semaphore.Weighted
+	patience time.Duration // how long a call may go without an answer
 
 	mu       sync.Mutex // also guards the progress of the lane's calls
 	answered time.Time  // when a query last succeeded
 }
 
-func newLane(size int64) *lane { return &lane{size: size, slots: semaphore.NewWeighted(size)} }
+func newLane(size int64, patience time.Duration) *lane {
+	return &lane{size: size, slots: semaphore.NewWeighted(size), patience: patience}
+}
 
 // A call is a set of queries that succeed or fail together.
 type call struct {
@@ -121,7 +121,7 @@ func unavailable(cause error) error {
 // The lane must be locked.
 func (c *call) extend(extra time.Duration) {
 	for _, since := range [...]time.Time{c.started, c.lane.answered} {
-		if due := since.Add(patience + extra); due.After(c.due) {
+		if due := since.Add(c.lane.patience + extra); due.After(c.due) {
 			c.due = due
 		}
 	}

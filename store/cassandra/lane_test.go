@@ -21,7 +21,7 @@ func taking(l *lane, rows int, d time.Duration) *call {
 
 func TestCallsThatProgressOrQueueOutlastTheDeadline(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		l := newLane(2)
+		l := newLane(2, defaultTimeout)
 		var inFlight, done atomic.Int32
 		var calls sync.WaitGroup
 		for range 5 {
@@ -50,11 +50,11 @@ func TestCallsThatProgressOrQueueOutlastTheDeadline(t *testing.T) {
 
 func TestEveryCallGivesUpTogetherOnASilentRing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		l, start := newLane(2), time.Now()
+		l, start := newLane(2, defaultTimeout), time.Now()
 		var calls sync.WaitGroup
 		for range 10 {
 			calls.Go(func() {
-				if err := taking(l, 100, time.Hour).run(t.Context()); !fault.Is(err, fault.Unavailable) || time.Since(start) != patience {
+				if err := taking(l, 100, time.Hour).run(t.Context()); !fault.Is(err, fault.Unavailable) || time.Since(start) != defaultTimeout {
 					t.Errorf("after %v: %v", time.Since(start), err)
 				}
 			})
@@ -65,9 +65,9 @@ func TestEveryCallGivesUpTogetherOnASilentRing(t *testing.T) {
 
 func TestAHungQueryFailsThoughOthersAreAnswered(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		l, start := newLane(2*callWidth), time.Now()
+		l, start := newLane(2*callWidth, defaultTimeout), time.Now()
 		go func() { _ = taking(l, 1e4, time.Second/10).run(t.Context()) }()
-		if err := taking(l, 1, time.Hour).run(t.Context()); !fault.Is(err, fault.Unavailable) || time.Since(start) != patience {
+		if err := taking(l, 1, time.Hour).run(t.Context()); !fault.Is(err, fault.Unavailable) || time.Since(start) != defaultTimeout {
 			t.Errorf("after %v: %v", time.Since(start), err)
 		}
 	})
@@ -75,7 +75,7 @@ func TestAHungQueryFailsThoughOthersAreAnswered(t *testing.T) {
 
 func TestASmallCallDoesNotWaitForALargeOne(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		l, start := newLane(callWidth), time.Now()
+		l, start := newLane(callWidth, defaultTimeout), time.Now()
 		go func() { _ = taking(l, 1e6, time.Second).run(t.Context()) }()
 		synctest.Wait()
 		if err := taking(l, 1, 0).run(t.Context()); err != nil || time.Since(start) > time.Second {
@@ -86,9 +86,9 @@ func TestASmallCallDoesNotWaitForALargeOne(t *testing.T) {
 
 func TestLargeObjectsGoOneByOneWithMoreTime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c, start := taking(newLane(callWidth), 3, 2*patience), time.Now()
+		c, start := taking(newLane(callWidth, defaultTimeout), 3, 2*defaultTimeout), time.Now()
 		c.bytes = func(int) int { return 8 << 20 }
-		if err := c.run(t.Context()); err != nil || time.Since(start) != 6*patience {
+		if err := c.run(t.Context()); err != nil || time.Since(start) != 6*defaultTimeout {
 			t.Errorf("after %v: %v", time.Since(start), err)
 		}
 	})

@@ -18,6 +18,8 @@ const (
 	scheme       = "cassandra://"
 	defaultPort  = 9042
 	defaultLease = 25 * time.Millisecond
+	// A ring that has lost its quorum lets queries hang for many times as long as defaultTimeout.
+	defaultTimeout = 2 * time.Second
 )
 
 var (
@@ -25,7 +27,7 @@ var (
 	hostName     = regexp.MustCompile(`^[A-Za-z0-9_.-]+$`)
 )
 
-// config is a parsed URL. Zero values stand for options that were not given.
+// config is a parsed URL. Zero values stand for options that were not given, and that the store may have recorded.
 type config struct {
 	user, password string
 	hosts          []string // without ports
@@ -35,6 +37,7 @@ type config struct {
 	datacenter     string
 	replication    int
 	lease          time.Duration
+	timeout        time.Duration
 	tls            *tls.Config
 }
 
@@ -45,7 +48,7 @@ func badURL(format string, args ...any) error {
 
 // parseURL is by hand because net/url takes no list of hosts, and quotes its input in errors.
 func parseURL(text string) (config, error) {
-	var c config
+	c := config{timeout: defaultTimeout}
 	if len(text) < len(scheme) || !strings.EqualFold(text[:len(scheme)], scheme) {
 		return c, badURL("it must start with %s", scheme)
 	}
@@ -128,10 +131,14 @@ func (c *config) setOption(name, value string) (err error) {
 		if c.lease, err = time.ParseDuration(value); err != nil || c.lease < time.Millisecond || c.lease > 10*time.Second {
 			return badURL("lease is a duration from 1ms to 10s")
 		}
+	case "timeout":
+		if c.timeout, err = time.ParseDuration(value); err != nil || c.timeout < 100*time.Millisecond || c.timeout > 5*time.Minute {
+			return badURL("timeout is a duration from 100ms to 5m")
+		}
 	case "tls":
 		c.tls, err = parseTLS(value)
 	default:
-		return badURL("unknown option %q: the options are replication, datacenter, tls, lease and namespace", name)
+		return badURL("unknown option %q: the options are replication, datacenter, tls, lease, timeout and namespace", name)
 	}
 	return err
 }

@@ -12,11 +12,11 @@ import (
 
 func TestURLsParse(t *testing.T) {
 	for url, want := range map[string]config{
-		"cassandra://db/cms":               {hosts: []string{"db"}, port: 9042, keyspace: "cms"},
-		"Cassandra://[::1]/CMS/?tls=false": {hosts: []string{"::1"}, port: 9042, keyspace: "cms"},
-		"cassandra://web:p@s/s?:%25+@a:9142,b,[::1]:9142/cms?replication=2&datacenter=eu&lease=1s&namespace=x": {
+		"cassandra://db/cms":               {hosts: []string{"db"}, port: 9042, keyspace: "cms", timeout: defaultTimeout},
+		"Cassandra://[::1]/CMS/?tls=false": {hosts: []string{"::1"}, port: 9042, keyspace: "cms", timeout: defaultTimeout},
+		"cassandra://web:p@s/s?:%25+@a:9142,b,[::1]:9142/cms?replication=2&datacenter=eu&lease=1s&timeout=9s&namespace=x": {
 			user: "web", password: "p@s/s?:%+", hosts: []string{"a", "b", "::1"}, port: 9142, keyspace: "cms",
-			replication: 2, datacenter: "eu", lease: time.Second, namespace: "x",
+			replication: 2, datacenter: "eu", lease: time.Second, timeout: 9 * time.Second, namespace: "x",
 		},
 	} {
 		if got, err := parseURL(url); err != nil || !reflect.DeepEqual(got, want) {
@@ -40,6 +40,7 @@ func TestABadURLNamesItsFaultAndNeverThePassword(t *testing.T) {
 		good + "?password=secret":            "unknown option",
 		good + "?replication=0":              "replication",
 		good + "?lease=0":                    "lease",
+		good + "?timeout=5":                  "timeout is a duration",
 		good + "?lease=1s&lease=2s":          "twice",
 		good + "?tls=":                       "CA file",
 		good + "?tls=missing.pem":            "missing.pem",

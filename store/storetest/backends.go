@@ -43,7 +43,8 @@ func newLocation(t testing.TB, backend string) Location {
 	case "embedded":
 		return Location{backend, t.TempDir()}
 	case "cassandra":
-		return Location{backend, fmt.Sprintf("cassandra://%s/treecms_test_%d?namespace=%s", CassandraHost(), store.Format, rand.Text())}
+		// Tests share the processors with the node, which may then stall for longer than the default timeout.
+		return Location{backend, fmt.Sprintf("cassandra://%s/treecms_test_%d?timeout=1m&namespace=%s", CassandraHost(), store.Format, rand.Text())}
 	default:
 		return Location{backend, "memory:"}
 	}
