@@ -66,6 +66,10 @@ func TestArchivesAndPruningAreForAdminsAndBadFilesChangeNothing(t *testing.T) {
 	s.Admin.Command("import", filepath.Join(bad, "cut"), "--forest", "g").Exits(3, "cut short")
 	s.Admin.Command("import", filepath.Join(bad, "changed"), "--forest", "g").Exits(3, "checksum")
 	s.Admin.Do("{ forests { name } }").Has("forests", `[{"name": "f"}]`)
+	Command(t, "import", filepath.Join(bad, "cut"), "--forest", "g", "--store", filepath.Join(bad, "store")).Exits(3, "cut short")
+	if _, err := os.Stat(filepath.Join(bad, "store")); err == nil {
+		t.Error("a cut archive left a store")
+	}
 
 	s.Admin.HTTP("POST", "/prune", "").HasStatus(http.StatusBadRequest)
 	s.Admin.Command("prune", "--older-than", "0s", "--grace", "0s", "--dry-run").Exits(0, "Dry run", "2 draft")

@@ -35,18 +35,15 @@ func (c *importCommand) restore(ctx context.Context, to console) error {
 		return err
 	}
 	defer file.Close()
-	request, verb, missing := forest.RestoreRequest{Forest: c.Forest, Public: c.Public, DryRun: c.DryRun}, "Restored", create
+	request, verb := forest.RestoreRequest{Forest: c.Forest, Public: c.Public, DryRun: c.DryRun}, "Restored"
 	if c.DryRun {
-		verb, missing = "Dry run: nothing was changed. The checksum is right, and this would restore", pretend
+		verb = "Dry run: nothing was changed. The checksum is right, and this would restore"
 	}
 	var restored *forest.Restored
 	if server != nil {
 		restored, err = backup.Restore(ctx, server, file, request)
 	} else {
-		err = withSession(ctx, c.Store, missing, func(session *forest.Session) (err error) {
-			restored, err = session.Restore(ctx, file, request)
-			return err
-		})
+		restored, err = restoreInto(ctx, c.Store, file, request)
 	}
 	if err != nil {
 		return err
@@ -58,4 +55,20 @@ func (c *importCommand) restore(ctx context.Context, to console) error {
 		}
 	}
 	return nil
+}
+
+// restoreInto starts with a dry run, so that a bad archive does not even create the store.
+func restoreInto(ctx context.Context, location string, file *os.File, request forest.RestoreRequest) (restored *forest.Restored, err error) {
+	run := func(session *forest.Session) (err error) {
+		restored, err = session.Restore(ctx, file, request)
+		return err
+	}
+	dry := request.DryRun
+	request.DryRun = true
+	if err = withSession(ctx, location, pretend, run); err != nil || dry {
+		return restored, err
+	}
+	request.DryRun, request.Verified = false, &restored.Summary
+	err = withSession(ctx, location, create, run)
+	return restored, err
 }

@@ -11,23 +11,31 @@ import (
 
 	"treecms/internal/asset"
 	"treecms/internal/fault"
+	"treecms/internal/spool"
 	"treecms/internal/tree"
 	"treecms/store"
+	"treecms/store/cache"
+	"treecms/store/loader"
 	"treecms/store/memory"
 )
 
-// A bulk write stores its objects whenever this much is waiting, which bounds its memory.
+// A bulk write stores its objects whenever this much is waiting, which bounds its memory. Small spills use the same
+// memory again and again, but each may rewrite a whole index, so they grow with what has been written.
 const (
-	spillEdits = 50_000
+	leastSpill = 8_000 // edits
+	mostSpill  = 50_000
 	spillBytes = 64 << 20
 )
+
+// dryRunCacheSize is the size of a dry run's own cache. The shared one must hold nothing that the store lacks.
+const dryRunCacheSize = 64 << 20
 
 // BulkRequest describes a write of any size.
 type BulkRequest struct {
 	Forest  string
 	Message string
 	Author  string // "" for the token's name
-	DryRun  bool   // check everything, and store nothing; the edits then stay in memory
+	DryRun  bool   // check everything, and store nothing
 	// Create makes the forest, which nobody sees until the write has landed in it.
 	Create *NewForest
 	// Dangling lets references lead to nodes that come later, or never.
@@ -51,7 +59,8 @@ type Bulk struct {
 	uploads  []store.Hash
 	snapshot *tree.Snapshot
 	writer   *writer
-	edits    int
+	edits    int // waiting
+	spilled  int // edits before those
 }
 
 // Bulk calls fill to make edits, and commits them to the draft as one revision, or not at all. They are merged
@@ -70,17 +79,17 @@ func (s *Session) Bulk(ctx context.Context, r BulkRequest, fill func(*Bulk) erro
 	if err != nil {
 		return nil, err
 	}
-	result, err := s.bulk(ctx, target{s.service.head(info.ID, draftHead), info, At{Branch: Draft}}, r, fill)
-	if err == nil {
-		// After any other error the catalogue may list the forest.
-		if err = s.register(ctx, info); !fault.Is(err, fault.NameTaken) {
-			return result, err
+	var result *Result
+	err = s.making(ctx, info, func() (err error) {
+		if result, err = s.bulk(ctx, target{s.service.head(info.ID, draftHead), info, At{Branch: Draft}}, r, fill); err != nil {
+			return err
 		}
+		return s.changeCatalog(ctx, info.enlist)
+	})
+	if err != nil {
+		return nil, err
 	}
-	if failure := s.service.erase(context.WithoutCancel(ctx), info.ID); failure != nil {
-		s.service.log.Warn("the rows of a forest that was not created could not be erased", "forest", info.ID, "error", failure)
-	}
-	return nil, err
+	return result, nil
 }
 
 func (s *Session) bulk(ctx context.Context, t target, r BulkRequest, fill func(*Bulk) error) (*Result, error) {
@@ -89,7 +98,18 @@ func (s *Session) bulk(ctx context.Context, t target, r BulkRequest, fill func(*
 	if err != nil {
 		return nil, err
 	}
-	b := &Bulk{service: s.service, request: r, snapshot: tree.Open(t.loader.Fork(), base.tree)}
+	l := t.loader
+	if r.DryRun {
+		file, err := spool.New()
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		scratch := cache.New(spool.Over(s.service.store, file), dryRunCacheSize)
+		defer scratch.Close()
+		l = loader.New(scratch, t.info.ID)
+	}
+	b := &Bulk{service: s.service, request: r, snapshot: tree.Open(l.Fork(), base.tree)}
 	b.stamp = tree.Stamp{Author: cmp.Or(r.Author, s.token.Name), Time: time.Now()}
 	if b.Base, err = s.view(ctx, t.info, t.at, base, ""); err != nil {
 		return nil, err
@@ -135,7 +155,7 @@ func (b *Bulk) Apply(ctx context.Context, edits ...tree.Edit) (nodes []uuid.UUID
 	}
 	b.writer.Authored = !b.request.Dangling
 	b.edits += len(edits)
-	if b.edits >= spillEdits || b.writer.txn.Size() >= spillBytes {
+	if b.edits >= min(max(b.spilled/4, leastSpill), mostSpill) || b.writer.txn.Size() >= spillBytes {
 		_, err = b.Snapshot(ctx)
 	}
 	return nodes, err
@@ -161,12 +181,12 @@ func (b *Bulk) Snapshot(ctx context.Context) (*tree.Snapshot, error) {
 		return b.snapshot, nil
 	}
 	next, err := b.writer.finish(ctx)
-	if err == nil && !b.request.DryRun {
+	if err == nil {
 		err = next.Loader.Flush(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
-	b.snapshot, b.writer, b.edits = next, nil, 0
+	b.snapshot, b.writer, b.edits, b.spilled = next, nil, 0, b.spilled+b.edits
 	return next, nil
 }

@@ -76,9 +76,13 @@ type checker struct {
 	service *Service
 	cache   *cache.Cache
 	floor   *floor // of the forest at hand
+
+	draft   *Revision // that forest's, once its history has been found sound
+	derived bool      // the node_id table has just been made from the draft, and needs no comparing
 }
 
 func (c *checker) forest(ctx context.Context, info *Info, heads []string) error {
+	c.draft = nil
 	for _, name := range heads {
 		if err := c.head(ctx, info, name); err != nil {
 			return err
@@ -114,32 +118,49 @@ func (c *checker) history(ctx context.Context, info *Info, name string) error {
 		}
 		revision = parent
 	}
-	if err == nil {
+	if err == nil && (c.draft == nil || tip.tree.Node != c.draft.tree.Node || tip.tree.Index != c.draft.tree.Index) {
 		err = c.index(ctx, tree.Open(l, tip.tree))
 	}
-	if err == nil && name == draftHead {
-		err = c.latest(ctx, c.service.head(info.ID, name), tip, tree.Open(l, tip.tree))
+	if err != nil || name != draftHead {
+		return err
 	}
-	return err
+	if c.draft = tip; c.derived {
+		return nil
+	}
+	return c.latest(ctx, c.service.head(info.ID, name), tip, tree.Open(l, tip.tree))
+}
+
+// nearest returns the verified revision whose content a revision probably shares most with.
+func (c *checker) nearest(ctx context.Context, l *loader.Loader, r, parent *Revision) (*Revision, error) {
+	switch {
+	case r.source.IsZero() || r.source == parent.source:
+		return parent, nil
+	case r.head != publishedHead: // an editor's new base, which the draft's history covers
+		return loadRevision(ctx, l, r.source)
+	case c.draft == nil:
+		return parent, nil
+	}
+	source, err := c.floor.load(ctx, l, r.source)
+	if source != nil && source.Seq <= c.draft.Seq && source.tree.Node == r.tree.Node { // everything was published
+		return source, nil
+	}
+	return parent, err
 }
 
 func (c *checker) revision(ctx context.Context, l *loader.Loader, r, parent *Revision) error {
 	if parent.Seq > 0 && r.Seq != parent.Seq+1 {
 		return fault.New(fault.Corrupt, "revision %s does not follow its parent", r.ID)
 	}
-	for _, roots := range [][2]store.Hash{{parent.records, r.records}, {parent.keys.recent, r.keys.recent}, {parent.tree.Index, r.tree.Index}} {
+	near, err := c.nearest(ctx, l, r, parent)
+	if err != nil {
+		return err
+	}
+	for _, roots := range [][2]store.Hash{{parent.records, r.records}, {parent.keys.recent, r.keys.recent}, {near.tree.Index, r.tree.Index}} {
 		if err := ordmap.Verify(ctx, l, roots[0], roots[1]); err != nil {
 			return err
 		}
 	}
-	if !r.source.IsZero() && r.source != parent.source && r.head != publishedHead {
-		// An editor shares most with its new base, which the draft's history covers.
-		var err error
-		if parent, err = loadRevision(ctx, l, r.source); err != nil {
-			return err
-		}
-	}
-	return tree.Open(l, r.tree).Verify(ctx, tree.Open(l, parent.tree))
+	return tree.Open(l, r.tree).Verify(ctx, tree.Open(l, near.tree))
 }
 
 // index compares a head's index with its content.

@@ -17,6 +17,9 @@ type erasure struct {
 	Forest uuid.UUID
 	Due    time.Time
 	Last   time.Time // only a pass that starts after this is the last
+
+	Begun     time.Time `json:",omitzero"` // when the forest's making began, if it is not a deleted one
+	Overtaken bool      `json:",omitzero"` // a prune has given up waiting for the maker
 }
 
 const erasures = table[erasure]("erase/")

@@ -1,7 +1,6 @@
 package forest
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -202,12 +201,15 @@ func (s *Service) stillStored(ctx context.Context, info *Info, since time.Time) 
 	if err != nil {
 		return err
 	}
-	if doomed, err := erasures.get(ctx, c.records, info.ID.String()); doomed != nil || err != nil {
-		return cmp.Or(err, info.errDeleted())
+	switch doomed, err := erasures.get(ctx, c.records, info.ID.String()); {
+	case err != nil:
+		return err
+	case doomed != nil && doomed.Begun.IsZero():
+		return info.errDeleted()
 	}
 	f, err := c.floorOf(ctx, info.ID)
 	if err == nil && since.Before(f.Swept) {
-		return fault.New(fault.Overloaded, "the write took longer than the grace period of a prune that ran meanwhile, and was not applied: repeat it")
+		return errOutlasted
 	}
 	return err
 }

@@ -220,7 +220,11 @@ func (p *pruning) dropIfUnused(ctx context.Context, name string, before time.Tim
 }
 
 func (p *prune) eraseDeleted(ctx context.Context) (err error) {
-	if p.Forest == "" {
+	if p.Forest != "" {
+		return nil
+	}
+	err = p.service.changeCatalog(ctx, func(ctx context.Context, c *commit) error { return overtake(ctx, c, p.began.Add(-p.Grace)) })
+	if err == nil {
 		_, err = p.service.eraseDue(ctx, nil)
 	}
 	return err

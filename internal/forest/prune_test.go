@@ -196,6 +196,44 @@ func TestAnImportThatOutlastsTheGracePeriodIsRefused(t *testing.T) {
 	})
 }
 
+func TestPruneErasesANewForestWhoseImportHasStopped(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, rows := t.Context(), memory.New()
+		f := newSite(t, rows)
+		var id uuid.UUID
+		_, err := f.session().Bulk(ctx, forest.BulkRequest{Forest: "g", Create: &forest.NewForest{}}, func(b *forest.Bulk) error {
+			id = b.Base.ID
+			must(b.Apply(ctx, tree.AddTree{Name: "site"}))
+			must(b.Snapshot(ctx))
+			for _, stays := range []bool{true, false} {
+				time.Sleep(40 * time.Minute)
+				f.prune(forest.PruneRequest{Grace: time.Hour})
+				same(t, "has rows", len(storetest.Rows(t, rows, id)) > 0, stays)
+			}
+			must(b.Apply(ctx, add("/", "late")))
+			return nil
+		})
+		fails(t, err, fault.Overloaded, "grace period")
+		same(t, "rows", len(storetest.Rows(t, rows, id)), 0)
+		same(t, "forests", len(must(f.session().Forests(ctx))), 1)
+	})
+}
+
+func TestADryRunReadsItsOwnEditsAndStoresNothing(t *testing.T) {
+	ctx, rows := t.Context(), memory.New()
+	f := newSite(t, rows)
+	id := f.view(draft).ID
+	before := len(storetest.Rows(t, rows, id))
+	must(f.session().Bulk(ctx, forest.BulkRequest{Forest: "f", DryRun: true}, func(b *forest.Bulk) error {
+		must(b.Apply(ctx, add("/", "tried")))
+		must(b.Snapshot(ctx))
+		_, err := b.Apply(ctx, add("/", "tried"))
+		fails(t, err, fault.NameTaken, "tried")
+		return nil
+	}))
+	same(t, "rows", len(storetest.Rows(t, rows, id)), before)
+}
+
 // stalling runs a function before its first Put.
 type stalling struct {
 	store.Store

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/google/uuid"
 	"golang.org/x/sync/errgroup"
@@ -20,8 +19,6 @@ import (
 )
 
 const (
-	// restoreTime is how long a restore may take before it is taken to have crashed, and its rows are erased.
-	restoreTime = 24 * time.Hour
 	// Objects are stored in groups of this size, two at a time.
 	restoreObjects = 4096
 	restoreBytes   = 8 << 20
@@ -32,6 +29,8 @@ type RestoreRequest struct {
 	Forest string // the name, which must be free
 	Public bool   // make it public even if it was not
 	DryRun bool   // only read the archive, and verify its checksum
+	// Verified is what an earlier dry run found in the same file, which spares reading it once more.
+	Verified *archive.Summary
 }
 
 // Restored is what a restore made.
@@ -61,7 +60,11 @@ func (s *Session) Restore(ctx context.Context, file io.ReaderAt, r RestoreReques
 	if err := s.MayRestore(ctx, r); err != nil {
 		return nil, err
 	}
-	summary, err := archive.Read(ctx, io.NewSectionReader(file, 0, math.MaxInt64), nil)
+	var err error
+	summary := r.Verified
+	if summary == nil {
+		summary, err = archive.Read(ctx, io.NewSectionReader(file, 0, math.MaxInt64), nil)
+	}
 	if err == nil {
 		err = checkHeads(summary.Header)
 	}
@@ -76,17 +79,7 @@ func (s *Session) Restore(ctx context.Context, file io.ReaderAt, r RestoreReques
 	if p := summary.Pruned; p != nil {
 		work.floor = floor{Seqs: p.First, Time: p.Before, Set: p.At}
 	}
-	work.deadline = time.Now().Add(restoreTime)
-	err = s.changeCatalog(ctx, func(ctx context.Context, c *commit) error {
-		return erasures.set(ctx, c, work.info.ID.String(), &erasure{Forest: work.info.ID, Due: work.deadline})
-	})
-	if err != nil {
-		return nil, err
-	}
-	if err := work.run(ctx, file); err != nil {
-		if failure := s.service.abandon(context.WithoutCancel(ctx), work.info.ID); failure != nil {
-			s.service.log.Warn("the rows of a failed restore will be erased later", "error", failure)
-		}
+	if err := s.making(ctx, work.info, func() error { return work.run(ctx, file) }); err != nil {
 		return nil, err
 	}
 	return &work.Restored, nil
@@ -107,28 +100,13 @@ func checkHeads(header archive.Header) error {
 	return nil
 }
 
-// abandon erases what a restore has stored, unless the catalogue has come to list the forest after all.
-func (s *Service) abandon(ctx context.Context, forest uuid.UUID) error {
-	err := s.changeCatalog(ctx, func(ctx context.Context, c *commit) error {
-		if e, err := erasures.get(ctx, c.stored(), forest.String()); e == nil {
-			return err
-		}
-		return erasures.set(ctx, c, forest.String(), &erasure{Forest: forest})
-	})
-	if err == nil {
-		_, err = s.eraseDue(ctx, nil)
-	}
-	return err
-}
-
 // restore is a forest on its way into the store.
 type restore struct {
 	Restored
-	session  *Session
-	info     *Info
-	floor    floor
-	deadline time.Time
-	open     []*editorEntry
+	session *Session
+	info    *Info
+	floor   floor
+	open    []*editorEntry
 }
 
 func (r *restore) run(ctx context.Context, file io.ReaderAt) error {
@@ -177,7 +155,7 @@ func (r *restore) store(ctx context.Context, file io.ReaderAt) error {
 // verify sets the heads, fills the node_id table, and checks that the forest is whole and sound.
 func (r *restore) verify(ctx context.Context) (tips, error) {
 	service := r.session.service
-	c := checker{service: service, cache: cache.New(service.store, checkCacheSize), floor: &r.floor}
+	c := checker{service: service, cache: cache.New(service.store, checkCacheSize), floor: &r.floor, derived: true}
 	defer c.cache.Close()
 	l, heads := loader.New(c.cache, r.info.ID), tips{}
 	for name, text := range r.Heads {
@@ -259,12 +237,6 @@ func (r *restore) reopen(ctx context.Context, e archive.Editor, heads tips) erro
 }
 
 func (r *restore) register(ctx context.Context, c *commit) error {
-	key := r.info.ID.String()
-	if e, err := erasures.get(ctx, c.stored(), key); err != nil {
-		return err
-	} else if e == nil || !e.Due.Equal(r.deadline) || c.Time.After(r.deadline.Add(-clockDrift)) {
-		return fault.New(fault.LimitExceeded, "the restore took longer than the limit of %s", restoreTime-clockDrift)
-	}
 	for _, entry := range r.open {
 		if holder, err := editors.get(ctx, c.stored(), entry.ID.String()); err != nil {
 			return err
@@ -275,15 +247,10 @@ func (r *restore) register(ctx context.Context, c *commit) error {
 			return err
 		}
 	}
-	err := nameIsFree(ctx, c.stored(), r.info.Name)
-	if err == nil && r.floor.pruned() {
-		err = floors.set(ctx, c, key, &r.floor)
+	if r.floor.pruned() {
+		if err := floors.set(ctx, c, r.info.ID.String(), &r.floor); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		err = erasures.set(ctx, c, key, nil)
-	}
-	if err != nil {
-		return err
-	}
-	return forests.set(ctx, c, tree.Fold(r.info.Name), r.info)
+	return r.info.enlist(ctx, c)
 }

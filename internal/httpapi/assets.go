@@ -11,11 +11,9 @@ import (
 	"treecms/internal/asset"
 	"treecms/internal/fault"
 	"treecms/internal/gqlserver"
+	"treecms/internal/remote"
 	"treecms/store"
 )
-
-// stallTimeout takes the place of the server's timeouts, which would limit an asset's size on a slow line.
-const stallTimeout = time.Minute
 
 // policyFor returns the Content-Security-Policy of a file that is opened as a page. No policy allows script.
 func policyFor(mediaType string) string {
@@ -51,8 +49,8 @@ type uploaded struct {
 func (a *api) upload(w http.ResponseWriter, r *http.Request) {
 	connection := http.NewResponseController(w)
 	_ = connection.SetWriteDeadline(time.Time{})
-	info, path, err := a.receive(r, steadyBody{r.Body, connection})
-	_ = connection.SetWriteDeadline(time.Now().Add(stallTimeout))
+	info, path, err := a.receive(r, remote.PatientBody(connection, r.Body))
+	_ = connection.SetWriteDeadline(time.Now().Add(remote.StallTimeout))
 	if err != nil {
 		a.refuseAsset(w, r, err)
 		return
@@ -76,18 +74,6 @@ func (a *api) receive(r *http.Request, body io.Reader) (*asset.Info, string, err
 		return nil, "", fault.New(fault.BadRequest, "send the file as it is, without a Content-Encoding")
 	}
 	return session.Upload(r.Context(), r.PathValue("forest"), body, r.ContentLength)
-}
-
-// steadyBody waits for a request's body as long as it keeps coming.
-type steadyBody struct {
-	body       io.Reader
-	connection *http.ResponseController
-}
-
-func (s steadyBody) Read(into []byte) (int, error) {
-	_ = s.connection.SetReadDeadline(time.Now().Add(stallTimeout))
-	defer func() { _ = s.connection.SetReadDeadline(time.Time{}) }()
-	return s.body.Read(into)
 }
 
 func (a *api) download(w http.ResponseWriter, r *http.Request) {
@@ -163,7 +149,7 @@ func (w *assetWriter) begin() {
 }
 
 func (w *assetWriter) Write(body []byte) (int, error) {
-	_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(stallTimeout))
+	_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(remote.StallTimeout))
 	w.begin()
 	return w.ResponseWriter.Write(body)
 }

@@ -6,15 +6,15 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
-	"os"
 	"strings"
 	"time"
 
 	"treecms/internal/fault"
+	"treecms/internal/spool"
 )
 
-// stallTimeout takes the place of the server's timeouts, which would limit the size of a transfer.
-const stallTimeout = time.Minute
+// StallTimeout takes the place of the server's timeouts, which would limit the size of a transfer.
+const StallTimeout = time.Minute
 
 // Exchange is the server's side of a command's request, which may take any time as long as it moves.
 type Exchange struct {
@@ -39,7 +39,7 @@ func Handler(log *slog.Logger, work string, do func(*Exchange) (any, error)) htt
 		if status >= http.StatusInternalServerError && r.Context().Err() == nil {
 			log.ErrorContext(r.Context(), work+" failed", "forest", r.PathValue("forest"), "error", err)
 		}
-		_ = x.connection.SetWriteDeadline(time.Now().Add(stallTimeout))
+		_ = x.connection.SetWriteDeadline(time.Now().Add(StallTimeout))
 		if x.streaming && err != nil {
 			panic(http.ErrAbortHandler) // a body that ended well would pass for whole
 		} else if !x.streaming {
@@ -61,18 +61,15 @@ func (x *Exchange) Secret() (string, error) {
 
 // Spool takes the whole body into a temporary file, which lasts while use runs.
 func (x *Exchange) Spool(use func(io.ReaderAt) error) error {
-	spool, err := os.CreateTemp("", "treecms-import-")
+	file, err := spool.New()
 	if err != nil {
 		return err
 	}
-	if os.Remove(spool.Name()) != nil { // where an open file can be unlinked, even a crash leaves nothing
-		defer os.Remove(spool.Name())
-	}
-	defer spool.Close()
-	if _, err := io.Copy(spool, patientReader{x}); err != nil {
+	defer file.Close()
+	if _, err := io.Copy(file, PatientBody(x.connection, x.Body)); err != nil {
 		return err
 	}
-	return use(spool)
+	return use(file)
 }
 
 // Stream returns a writer of the response's body. Until its first use, an error can still be the answer.
@@ -81,14 +78,22 @@ func (x *Exchange) Stream(contentType string) io.Writer {
 	return patientWriter{x}
 }
 
-type patientReader struct{ *Exchange }
+// PatientBody waits for a request's body as long as it keeps coming.
+func PatientBody(connection *http.ResponseController, body io.Reader) io.Reader {
+	return patientReader{connection, body}
+}
+
+type patientReader struct {
+	connection *http.ResponseController
+	body       io.Reader
+}
 
 func (p patientReader) Read(buffer []byte) (int, error) {
-	_ = p.connection.SetReadDeadline(time.Now().Add(stallTimeout))
-	n, err := p.Body.Read(buffer)
+	_ = p.connection.SetReadDeadline(time.Now().Add(StallTimeout))
+	n, err := p.body.Read(buffer)
 	_ = p.connection.SetReadDeadline(time.Time{})
 	if err != nil && !errors.Is(err, io.EOF) {
-		err = fault.Wrap(err, fault.BadRequest, "the upload broke off; nothing was imported")
+		err = fault.Wrap(err, fault.BadRequest, "the upload broke off; nothing of it was kept")
 	}
 	return n, err
 }
@@ -97,7 +102,7 @@ type patientWriter struct{ *Exchange }
 
 func (p patientWriter) Write(data []byte) (int, error) {
 	p.streaming = true
-	_ = p.connection.SetWriteDeadline(time.Now().Add(stallTimeout))
+	_ = p.connection.SetWriteDeadline(time.Now().Add(StallTimeout))
 	defer func() { _ = p.connection.SetWriteDeadline(time.Time{}) }()
 	return p.response.Write(data)
 }

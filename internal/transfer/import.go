@@ -72,7 +72,10 @@ func Import(ctx context.Context, session *forest.Session, source Source, options
 		if session, err = scratch.Operator(ctx, session.Token().Name); err != nil {
 			return Result{}, err
 		}
-		request.DryRun = false
+		if _, err = session.CreateForest(ctx, options.Forest, options.Public, request.Create.Locales); err != nil {
+			return Result{}, err
+		}
+		request.Create = nil
 	}
 	var planned *tree.Snapshot
 	committed, err := session.Bulk(ctx, request, func(bulk *forest.Bulk) (err error) {

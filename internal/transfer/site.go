@@ -16,6 +16,7 @@ import (
 	"treecms/internal/codec"
 	"treecms/internal/contenttype"
 	"treecms/internal/fault"
+	"treecms/internal/spool"
 	"treecms/internal/tree"
 )
 
@@ -27,7 +28,7 @@ type Site struct {
 	Notes    []Note
 
 	files   fs.FS // holds the uploads
-	spool   *spool
+	spool   *spool.File
 	outline string // a record for each page, in document order
 
 	mu     sync.Mutex
@@ -60,7 +61,7 @@ type variant struct {
 }
 
 func newSite(files fs.FS) (*Site, error) {
-	file, err := newSpool()
+	file, err := spool.New()
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +69,7 @@ func newSite(files fs.FS) (*Site, error) {
 }
 
 // Close frees the temporary file.
-func (s *Site) Close() { s.spool.close() }
+func (s *Site) Close() { s.spool.Close() }
 
 func (s *Site) note(file, reason string) { s.addNote(Note{File: file, Reason: reason}) }
 
@@ -94,7 +95,7 @@ func (s *Site) put(it *item, page Page) error {
 	it.at, it.length = s.size, len(w)
 	s.size += len(w)
 	_, err := s.writer.Write(w)
-	return spoolError(err)
+	return spool.Explain(err)
 }
 
 // finish names and orders the items, and keeps them in a form that the collector need not look into.
@@ -105,7 +106,7 @@ func (s *Site) finish(root *item) error {
 	}
 	s.outline = string(f.out)
 	slices.SortStableFunc(s.Notes, func(a, b Note) int { return strings.Compare(a.File, b.File) })
-	return spoolError(s.writer.Flush())
+	return spool.Explain(s.writer.Flush())
 }
 
 type flattener struct {
@@ -228,7 +229,7 @@ func (s *Site) Pages(context.Context) iter.Seq2[Page, error] {
 			}
 			buffer = slices.Grow(buffer[:0], length)[:length]
 			if _, err := s.spool.ReadAt(buffer, int64(at)); err != nil {
-				yield(Page{}, spoolError(err))
+				yield(Page{}, spool.Explain(err))
 				return
 			} else if length > 0 {
 				page.decode(string(buffer))
