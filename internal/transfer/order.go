@@ -13,7 +13,7 @@ import (
 
 // anchor returns where the next child of a parent belongs: after the one before it in the source. A first child
 // goes before what earlier imports made, and after what people did. The zero anchor is the end.
-func (up *parent) anchor(ctx context.Context, child uuid.UUID) (tree.Anchor, error) {
+func (p *planner) anchor(ctx context.Context, up *parent, child uuid.UUID) (tree.Anchor, error) {
 	switch {
 	case up.was == nil:
 		return tree.Anchor{}, nil
@@ -21,6 +21,9 @@ func (up *parent) anchor(ctx context.Context, child uuid.UUID) (tree.Anchor, err
 		return tree.Anchor{After: &tree.Ref{UUID: up.last}}, nil
 	}
 	first, err := up.was.Children(ctx, ordmap.Range{Limit: 1})
+	for len(first) > 0 && first[0].UUID != child && p.moving[first[0].UUID] { // it may have left
+		first, err = up.was.Children(ctx, ordmap.Range{From: ordmap.After(first[0].Key()), Limit: 1})
+	}
 	if len(first) == 0 || first[0].UUID == child {
 		return tree.Anchor{}, err
 	}

@@ -51,7 +51,8 @@ type Settings struct {
 	Types   string   `json:"contentTypes,omitempty"` // SDL
 	Forest  string   `json:"forest,omitempty"`       // the one that the pages' asset addresses name
 
-	Binned []uuid.UUID `json:"binned,omitempty"` // pages that were taken down at the source
+	Movable bool        `json:"movable,omitempty"` // pages keep their UUIDs when they get other names or parents
+	Binned  []uuid.UUID `json:"binned,omitempty"`  // pages that were taken down at the source
 }
 
 // check finds what would make any tree refuse the page.

@@ -44,6 +44,7 @@ type planner struct {
 	matched    map[uuid.UUID]match     // the existing nodes that pages led to
 	renumbered map[uuid.UUID]uuid.UUID // pages whose nodes have other UUIDs
 	added      map[uuid.UUID]bool      // the UUIDs that pages brought along
+	moving     map[uuid.UUID]bool      // nodes that have given up their names, to follow their pages
 	removed    map[string]uuid.UUID    // by folded path; read when first needed
 
 	conflicts faultList
@@ -61,15 +62,20 @@ type parent struct {
 type match struct {
 	file   string
 	agrees bool // after the import, the node says what the file says
+	placed bool // and has the name and the parent that the file has
 }
 
 // run makes the edits for a source. They may be committed only if it succeeds.
 func (p *planner) run(ctx context.Context, bulk *forest.Bulk, source Source) error {
 	p.bulk, p.draft = bulk, bulk.Base.Snapshot
 	p.matched, p.renumbered, p.added = map[uuid.UUID]match{}, map[uuid.UUID]uuid.UUID{}, map[uuid.UUID]bool{}
+	p.moving, source = map[uuid.UUID]bool{}, withPlaces(source)
 	for page, err := range source(ctx) {
 		if err = cmp.Or(err, ctx.Err()); err == nil && p.schema == nil {
-			err = p.configure(ctx, cmp.Or(page.Settings, &Settings{}))
+			settings := cmp.Or(page.Settings, &Settings{})
+			if err = p.configure(ctx, settings); err == nil && settings.Movable {
+				err = p.vacate(ctx, source)
+			}
 		}
 		if err != nil {
 			return err
@@ -126,11 +132,7 @@ func (p *planner) configure(ctx context.Context, source *Settings) error {
 	return err
 }
 
-// apply makes an edit. A dry run would have to keep it in memory, so it does only for rules that span nodes.
 func (p *planner) apply(ctx context.Context, edit tree.Edit) error {
-	if p.DryRun && !strings.Contains(p.schema.SDL, "unique") && !strings.Contains(p.schema.SDL, "children") {
-		return nil
-	}
 	_, err := p.bulk.Apply(ctx, edit)
 	return err
 }
@@ -165,7 +167,7 @@ func (p *planner) plan(ctx context.Context, page *Page) error {
 	if page.UUID != uuid.Nil && id != uuid.Nil && id != page.UUID && !p.added[page.UUID] {
 		p.renumbered[page.UUID] = id
 	}
-	if page.Depth > 0 && id != uuid.Nil && (node == nil || p.inPlace(node, page.Depth)) {
+	if page.Depth > 0 && id != uuid.Nil && (node == nil || p.inPlace(node, page.Depth) || p.moving[id] && p.matched[id].placed) {
 		p.parents[page.Depth-1].last = id
 	}
 	return nil
@@ -187,9 +189,10 @@ func (p *planner) identify(ctx context.Context, page Page) (node *tree.Node, fre
 			return node, false, nil
 		}
 	}
-	// Name-based UUIDs come from a source, so such a node is the page of another of its items.
-	const nameBased = 5
-	if node, err = p.find(ctx, page); node == nil || !free || page.Depth == 0 || node.UUID.Version() != nameBased {
+	// A node with a UUID from a source is the page of another of its items.
+	if node, err = p.find(ctx, page); node != nil && p.moving[node.UUID] {
+		return nil, free, err
+	} else if node == nil || !free || page.Depth == 0 || !fromSource(node.UUID) {
 		return node, free, err
 	} else if p.inPlace(node, page.Depth) && tree.Fold(node.Name) == tree.Fold(page.Name) {
 		return nil, false, fault.New(fault.NameTaken, "%q is the page of another item, or of another site; rename it in the CMS, or import into another tree", node.Ref())
@@ -262,7 +265,7 @@ func (p *planner) add(ctx context.Context, page Page, free bool) error {
 		case former != uuid.Nil && !free:
 			id = former
 		}
-		anchor, err := up.anchor(ctx, id)
+		anchor, err := p.anchor(ctx, up, id)
 		if err != nil {
 			return err
 		}
@@ -293,69 +296,6 @@ func (p *planner) removedChild(ctx context.Context, under *tree.Node, name strin
 		}
 	}
 	return p.removed[key(under.Tree().Name, strings.TrimSuffix(under.Path(), "/")+"/"+name)], nil
-}
-
-func (p *planner) update(ctx context.Context, page Page, node *tree.Node) error {
-	content, err := node.Content(ctx)
-	if err != nil {
-		return err
-	}
-	if page.UUID == node.UUID && page.Depth > 0 && (node.Name != page.Name || !p.inPlace(node, page.Depth)) {
-		p.note(page, "its name or parent differs in the CMS, and stays so", false)
-	}
-	same := content.Equal(page.Fields)
-	p.matched[node.UUID] = match{page.File, same}
-	if same || page.Bare && (len(page.Attrs) == 0 || content.Exact(BodyAttribute, "") != "") { // a folder takes no page's content away
-		p.result.Unchanged++
-		return nil
-	}
-	imported, found, err := lastImported(ctx, node)
-	switch {
-	case err != nil:
-		return err
-	case slices.Equal(imported.Attrs, content.Attrs):
-	case p.Edited == Overwrite:
-		p.note(page, "edits made in the CMS were overwritten, and stay in the page's history", false)
-	default:
-		if p.Edited != Keep && !slices.Equal(imported.Attrs, page.Attrs) {
-			list := &p.conflicts
-			if !found {
-				list = &p.untraced
-			}
-			list.add("%q and %q", page.File, node.Ref())
-		}
-		p.keep(page, "edited in the CMS")
-		return nil
-	}
-	p.matched[node.UUID] = match{page.File, true}
-	p.result.Updated++
-	ref := tree.Ref{UUID: node.UUID}
-	if err := p.apply(ctx, tree.Update{Node: ref, Set: page.Attrs, Type: &page.Type, Replace: true}); err != nil {
-		return err
-	} else if !p.inPlace(node, page.Depth) || !reranked(imported, page.Fields) {
-		return nil
-	}
-	anchor, err := p.parents[page.Depth-1].anchor(ctx, node.UUID)
-	if anchor == (tree.Anchor{}) {
-		return err
-	}
-	return p.apply(ctx, tree.Move{Node: ref, Anchor: anchor})
-}
-
-// lastImported returns the fields that an import last gave a node, if one did.
-func lastImported(ctx context.Context, node *tree.Node) (tree.Fields, bool, error) {
-	for node != nil {
-		content, err := node.Content(ctx)
-		if err != nil {
-			return tree.Fields{}, false, err
-		} else if byImport(content.Author) {
-			return content.Fields, true, nil
-		}
-		if node, err = node.Previous(ctx); err != nil {
-			return tree.Fields{}, false, err
-		}
-	}
-	return tree.Fields{}, false, nil
 }
 
 func (p *planner) keep(page Page, reason string) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -61,12 +62,12 @@ func (c cms) isLive(path string, want bool) {
 	}
 }
 
-// blog reads pages given as "ID SLUG STATUS".
+// blog reads pages given as "ID SLUG STATUS", or with the parent's ID after that.
 func (c cms) blog(pages ...string) *transfer.Site {
 	text := `<rss xmlns:wp="http://wordpress.org/export/1.2/"><channel><wp:wxr_version>1.2</wp:wxr_version>`
 	for _, page := range pages {
-		f := strings.Fields(page)
-		text += fmt.Sprintf(`<item><title>%[1]s</title><wp:post_id>%[1]s</wp:post_id><wp:post_name>%s</wp:post_name><wp:status>%s</wp:status><wp:post_type>page</wp:post_type></item>`, f[0], f[1], f[2])
+		f := append(strings.Fields(page), "0")
+		text += fmt.Sprintf(`<item><title>%[1]s</title><wp:post_id>%[1]s</wp:post_id><wp:post_name>%s</wp:post_name><wp:status>%s</wp:status><wp:post_parent>%s</wp:post_parent><wp:post_type>page</wp:post_type></item>`, f[0], f[1], f[2], f[3])
 	}
 	site := must(transfer.WordPress{File: strings.NewReader(text + "</channel></rss>"), Name: "a.xml", Now: time.Now()}.Read(c.Context()))
 	c.Cleanup(site.Close)
@@ -90,11 +91,53 @@ func TestHeldPagesAreListedWithoutPublishingAndStayHeldInAnExport(t *testing.T) 
 func TestANewItemDoesNotTakeOverThePageOfAnother(t *testing.T) {
 	c := newCMS(t)
 	c.imports(c.blog("1 about publish"), "f", false, "Added:2")
-	newer := c.blog("1 about-old publish", "9 about publish")
-	c.imports(newer, "f", false, "the page of another item")
-	c.edit(tree.Move{Node: tree.Ref{Tree: "site", Path: "/about"}, Name: new("about-old")})
-	c.imports(newer, "f", false, "Added:1 Updated:0")
-	c.imports(c.blog("9 about-us publish"), "f", false, "its name or parent differs")
+	c.imports(c.blog("9 about publish"), "f", false, "the page of another item")
+	c.imports(c.blog("1 about-old publish", "9 about publish"), "f", false, "Added:1 Updated:1")
+}
+
+// titles checks the published pages, each given as PATH=TITLE.
+func (c cms) titles(want string) {
+	c.Helper()
+	var got []string
+	for _, n := range must(must(c.view("f", forest.Published).Snapshot.At(c.Context(), "site", "/")).Descendants(c.Context(), 0, nil, 100)) {
+		got = append(got, n.Path()+"="+strings.Trim(must(n.Content(c.Context())).Exact("title", ""), `"`))
+	}
+	if slices.Sort(got); strings.Join(got, " ") != want {
+		c.Errorf("the pages are %s, want %s", got, want)
+	}
+}
+
+func TestPagesFollowNewSlugsAndParents(t *testing.T) {
+	c := newCMS(t)
+	first := c.blog("1 a publish", "2 b publish", "3 c publish 2")
+	c.imports(first, "f", true, "<nil>")
+	c.imports(c.blog("1 b publish", "2 a publish", "3 c publish 2"), "f", true, "renamed or moved as in the source")
+	c.titles("/a/c=3 /a=2 /b=1")
+	turned := c.blog("1 b publish 4", "2 a publish 3", "3 c publish", "4 new publish")
+	c.imports(turned, "f", false, "Added:1 Updated:3")
+	c.imports(turned, "f", true, "Added:0 Updated:0")
+	c.titles("/c/a=2 /c=3 /new/b=1 /new=4")
+	if n := must(must(c.view("f", forest.Published).Snapshot.At(t.Context(), "site", "/")).Redirect(t.Context(), "/b")); n == nil || n.Path() != "/new/b" {
+		t.Errorf("the old path leads to %v", n)
+	}
+	c.imports(first, "f", true, "<nil>")
+	c.titles("/a=1 /b/c=3 /b=2 /new=4")
+}
+
+func TestARenameInTheCMSIsNotUndoneUnasked(t *testing.T) {
+	c := newCMS(t)
+	c.imports(c.blog("1 a publish"), "f", true, "<nil>")
+	c.edit(tree.Move{Node: tree.Ref{Tree: "site", Path: "/a"}, Name: new("own")})
+	must(c.session().Publish(t.Context(), forest.PublishRequest{Forest: "f"}))
+	c.imports(c.blog("1 a publish"), "f", true, "differs in the CMS, and stays so")
+	newer := c.blog("1 b publish")
+	c.imports(newer, "f", true, "changed both in the file and in the CMS")
+	options := transfer.Options{Forest: "f", Tree: "site", Publish: true, Edited: transfer.Keep}
+	must(transfer.Import(t.Context(), c.session(), newer.Pages, options))
+	c.titles("/own=1")
+	options.Edited = transfer.Overwrite
+	must(transfer.Import(t.Context(), c.session(), newer.Pages, options))
+	c.titles("/b=1")
 }
 
 func TestAnImportPublishesNoTypesButItsOwn(t *testing.T) {

@@ -82,6 +82,7 @@ func (r *release) screen(ctx context.Context, draft *tree.Snapshot, matched map[
 		switch {
 		case !inTree(change.Before) && !inTree(change.After):
 		case change.Kinds == tree.Updated|tree.Reordered && page.agrees: // by an earlier import, for a new weight
+		case change.Kinds&tree.Updated != 0 && page.agrees && page.placed: // for a new slug or parent
 		case change.Kinds != tree.Added && change.Kinds != tree.Updated:
 			others.add("%q", cmp.Or(change.After, change.Before).Ref())
 		case page.agrees || withheld(change.After) || slices.ContainsFunc(change.After.Ancestors(), withheld):

@@ -98,7 +98,7 @@ func (w WordPress) Read(ctx context.Context) (*Site, error) {
 	if err != nil {
 		return nil, err
 	}
-	site.Settings = Settings{Types: wordPressTypes, Locales: w.Locales, Guessed: w.Locales == nil}
+	site.Settings = Settings{Types: wordPressTypes, Locales: w.Locales, Guessed: w.Locales == nil, Movable: true}
 	b := &blog{Site: site, WordPress: w, home: &url.URL{}, about: map[string]any{}, records: map[string]*record{}, counts: map[string]int{}}
 	if err := b.read(ctx); err != nil {
 		site.Close()
