@@ -98,7 +98,7 @@ func (c *importCommand) read(ctx context.Context, bar *progressbar.ProgressBar) 
 		return transfer.WordPress{File: file, Name: c.Path, Now: time.Now(), Locales: c.Locales}.Read(ctx)
 	}
 	var sized sync.Once
-	return transfer.Markdown{Files: os.DirFS(c.Path), Now: time.Now(), Locales: c.Locales, Progress: func(done, total int) {
+	return transfer.Markdown{Files: transfer.Folder(c.Path), Now: time.Now(), Locales: c.Locales, Progress: func(done, total int) {
 		sized.Do(func() { bar.ChangeMax(total) })
 		_ = bar.Set(done)
 	}}.Read(ctx)

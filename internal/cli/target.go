@@ -22,7 +22,7 @@ const (
 	defaultStore = "treecms-data"
 	storeHelp    = "A folder, memory: or cassandra://[user:password@]host[,host…]/keyspace. The default is the folder " + defaultStore + "."
 
-	commandCacheBytes = 128 << 20
+	commandCacheBytes = 32 << 20 // a command passes over content once
 )
 
 // ifMissing is what a command does about a folder that holds no store yet.

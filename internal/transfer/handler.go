@@ -99,7 +99,7 @@ func ExportHandler(service *forest.Service, log *slog.Logger) http.Handler {
 // FetchMarkdown is ExportMarkdown through a running server.
 func FetchMarkdown(ctx context.Context, server *remote.Server, options ExportOptions, folder string) (ExportResult, error) {
 	query := url.Values{"tree": {options.Tree}, "published": {strconv.FormatBool(options.Published)}}
-	return intoFolder(folder, func(write sink) (result ExportResult, err error) {
+	return intoFolder(ctx, folder, func(write sink) (result ExportResult, err error) {
 		err = server.Get(ctx, "markdown/"+url.PathEscape(options.Forest), query, tarType, func(body io.Reader) error {
 			for files := tar.NewReader(bufio.NewReaderSize(body, 64<<10)); ; {
 				header, err := files.Next()

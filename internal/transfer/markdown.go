@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -149,7 +148,7 @@ func (r *folderReader) parseAll(ctx context.Context, jobs []job, progress func(d
 	var running sync.WaitGroup
 	var next, failures atomic.Int64
 	var faults []error
-	for range runtime.GOMAXPROCS(0) {
+	for range fileWorkers() {
 		running.Go(func() {
 			var buffer bytes.Buffer
 			for failures.Load() < maxReported && ctx.Err() == nil {

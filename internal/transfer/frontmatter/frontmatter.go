@@ -5,7 +5,6 @@
 package frontmatter
 
 import (
-	"bytes"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -78,12 +77,11 @@ func ParseData(file []byte, ending string) (fields map[string]any, err error) {
 }
 
 func decode(file []byte) (string, *Error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(file))
 	if err != nil {
 		return "", errorAt(1, "cannot decode the file: %v", err)
 	}
-	text := string(data)
-	if !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
+	if !utf8.ValidString(text) || strings.IndexByte(text, 0) >= 0 {
 		at := strings.IndexFunc(text, func(r rune) bool { return r == utf8.RuneError || r == 0 })
 		return "", errorAt(lineAt(text, at), "the file is not UTF-8 text; save it as UTF-8")
 	}

@@ -30,7 +30,7 @@ var datePattern = regexp.MustCompile(`(?i)^(\d{4})-(\d\d?)-(\d\d?)` +
 
 // isoDate gives the year-first dates of YAML, TOML and Jekyll one spelling, and leaves other text alone.
 func isoDate(text string) string {
-	if len(text) < 8 || text[4] != '-' { // most text is no date, and the pattern is slow
+	if len(text) < 8 || text[4] != '-' || isISO(text) { // most text is no date or is spelled so already, and the pattern is slow
 		return text
 	}
 	m := datePattern.FindStringSubmatch(text)
@@ -47,6 +47,24 @@ func isoDate(text string) string {
 		date += fmt.Sprintf("%s%02s:%s", m[9], m[10], cmp.Or(m[11], "00"))
 	}
 	return date
+}
+
+// isISO reports whether text has one of the usual shapes that isoDate gives.
+func isISO(text string) bool {
+	var shape [len(time.RFC3339)]byte
+	if len(text) > len(shape) {
+		return false
+	}
+	for i := range len(text) {
+		if shape[i] = text[i]; text[i] >= '0' && text[i] <= '9' {
+			shape[i] = '0'
+		}
+	}
+	switch string(shape[:len(text)]) {
+	case "0000-00-00", "0000-00-00T00:00:00", "0000-00-00T00:00:00Z", "0000-00-00T00:00:00+00:00", "0000-00-00T00:00:00-00:00":
+		return true
+	}
+	return false
 }
 
 var dayLayouts = []string{
