@@ -86,7 +86,7 @@ func (h *head) read(ctx context.Context, trust time.Duration) (*Revision, error)
 	for {
 		if seen := h.seen.Load(); seen != nil {
 			if age := arrived.Sub(seen.since); age < trust {
-				if age > trust*3/4 {
+				if age > trust*7/10 {
 					h.poll() // renew the lease before it runs out, so that steady traffic never waits
 				}
 				return seen.revision, nil

@@ -156,7 +156,7 @@ func (q *queue) empty() bool {
 func (h *head) work(ctx context.Context) {
 	var last *Revision // the head as the previous batch left it
 	for {
-		if h.turn.held {
+		if h.turn.fresh() {
 			last = nil
 			if err := h.awaitTurn(ctx); err != nil {
 				h.fail(nil, err)
@@ -177,7 +177,9 @@ func (h *head) work(ctx context.Context) {
 		}
 		// The next batch need not wait for this one's acknowledgement.
 		h.service.spawn(func(ctx context.Context) { h.acknowledge(traced(ctx, jobs), jobs, from, to) })
-		h.passTurn(ctx, true)
+		if !h.keepTurn(ctx, jobs[len(jobs)-1].done) {
+			h.passTurn(ctx, true)
+		}
 	}
 }
 
@@ -203,7 +205,7 @@ func (h *head) land(ctx context.Context, jobs []*job, guess *Revision) (_ []*job
 			return jobs, nil, nil, err
 		}
 		// Jobs join before the head is read, so that it shows every write that was acknowledged before they came.
-		if jobs, from = h.queue.take(jobs, maxBatch), guess; from == nil || h.turn.held {
+		if jobs, from = h.queue.take(jobs, maxBatch), guess; from == nil || h.turn.fresh() {
 			if from, err = h.fresh(ctx); err != nil {
 				return jobs, nil, nil, err
 			}

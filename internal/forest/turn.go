@@ -21,6 +21,12 @@ const (
 	turnPatience = time.Second
 	// turnGlance is how often a server without a ticket looks whether others are taking turns.
 	turnGlance = 20 * time.Millisecond
+	// A turn's first batch pays for the hand-over, and for reading what the others wrote. To spread that cost, a busy
+	// server goes on for turnStretch times as long as that batch took, and for at most longestTurn.
+	turnStretch = 5
+	longestTurn = turnPatience / 2
+	// It waits for the next commits of the clients that it has just answered, for one part in turnLinger of that time.
+	turnLinger = 20
 )
 
 // tickets is the value of a turn head. Nobody is waiting when the two are equal.
@@ -40,7 +46,11 @@ type turn struct {
 	held   bool          // whether it has a ticket
 	length time.Duration // of its own last turn
 	began  time.Time
+	ends   time.Time // set once the turn's first batch has landed
 }
+
+// fresh reports whether the server has a ticket that it has not used yet, so that others may have moved the head.
+func (t *turn) fresh() bool { return t.held && t.ends.IsZero() }
 
 func (h *head) lookAtLine(ctx context.Context) error {
 	value, err := h.service.store.Head(ctx, h.forest, h.name+turnSuffix)
@@ -94,25 +104,49 @@ func (h *head) awaitTurn(ctx context.Context) (err error) {
 			_, err = h.changeLine(ctx, tickets{serving + 1, t.line.next})
 		} else {
 			// Others' turns take about as long as our own, so look seldom while our turn is far off.
-			twelfths := 3*int64(t.ticket-t.line.serving) - 2
-			sleep(ctx, min(max(time.Duration(int64(t.length)*twelfths/12), 500*time.Microsecond), turnGlance))
+			left := time.Duration(t.ticket-t.line.serving)*t.length - time.Since(since)
+			sleep(ctx, max(min(left/2, t.length/8), t.length/50, 500*time.Microsecond))
 			err = h.lookAtLine(ctx)
 		}
 		if t.line.serving != serving {
 			serving, since = t.line.serving, time.Now()
 		}
 	}
-	t.held, t.began = t.held && err == nil, time.Now()
+	t.held, t.began, t.ends = t.held && err == nil, time.Now(), time.Time{}
 	if errors.Is(err, store.ErrUnknown) {
 		return nil
 	}
 	return err
 }
 
+// keepTurn reports whether the server should land another batch in the same turn. answered closes when the last
+// batch is acknowledged.
+func (h *head) keepTurn(ctx context.Context, answered <-chan struct{}) bool {
+	t := &h.turn
+	if t.fresh() {
+		t.ends = t.began.Add(min(turnStretch*time.Since(t.began), longestTurn))
+	}
+	if !t.held || time.Now().After(t.ends) {
+		return false
+	}
+	if h.lease == 0 && h.queue.empty() { // the clients of a leased head are answered too late to wait for
+		select {
+		case <-answered:
+			for until := time.Now().Add(t.ends.Sub(t.began) / turnLinger); sleep(ctx, time.Millisecond); {
+				if !h.queue.empty() || time.Now().After(until) {
+					break
+				}
+			}
+		case <-time.After(time.Until(t.ends)):
+		}
+	}
+	return !h.queue.empty()
+}
+
 // passTurn ends the server's turn, if it has one. While others wait it can take a new ticket in the same step.
 func (h *head) passTurn(ctx context.Context, again bool) {
 	t := &h.turn
-	if t.held && again {
+	if t.ends = (time.Time{}); t.held && again {
 		t.length = time.Since(t.began)
 	}
 	for t.held {
