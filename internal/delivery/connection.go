@@ -4,6 +4,7 @@ import (
 	"treecms/internal/fault"
 	"treecms/internal/forest"
 	"treecms/internal/paging"
+	"treecms/internal/tree"
 	"treecms/store/loader"
 )
 
@@ -35,6 +36,7 @@ func (g *generator) connection(item string) {
 func connectionEdges(x *execution, f *field, from source) error {
 	nodes := from.other.(*connection).Nodes
 	return x.list(f, len(nodes), func(i int) error {
+		tree.Prefetch(nodes, i)
 		from.node = nodes[i]
 		return x.object(f.selection, f.typ.Elem.NamedType, from)
 	})

@@ -75,7 +75,10 @@ func (x *execution) node(s *selection, view *forest.View, n *tree.Node) error {
 }
 
 func (x *execution) nodeList(f *field, view *forest.View, nodes []*tree.Node) error {
-	return x.list(f, len(nodes), func(i int) error { return x.node(f.selection, view, nodes[i]) })
+	return x.list(f, len(nodes), func(i int) error {
+		tree.Prefetch(nodes, i)
+		return x.node(f.selection, view, nodes[i])
+	})
 }
 
 // nodeID writes the id that the fixed schema gives the same node.

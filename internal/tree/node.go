@@ -103,7 +103,7 @@ func (n *Node) State(ctx context.Context) (State, error) {
 // Preload reads the content of many nodes together. It skips nil nodes.
 func Preload(ctx context.Context, nodes []*Node) error {
 	return loader.Each(ctx, len(nodes), func(ctx context.Context, i int) (err error) {
-		if nodes[i] != nil {
+		if Prefetch(nodes, i); nodes[i] != nil {
 			_, err = nodes[i].Content(ctx)
 		}
 		return err

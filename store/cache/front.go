@@ -22,6 +22,20 @@ func (s slots[T]) at(hash *store.Hash, salt uint64) *atomic.Pointer[T] {
 	return &s[(binary.LittleEndian.Uint64(hash[:])+salt)&uint64(len(s)-1)]
 }
 
+// Glance fills values with what the shortcuts hold for some hashes. It is for warming the processor's cache only:
+// a value may be absent, or that of another hash or forest.
+func (c *Cache) Glance(hashes []store.Hash, values []Value) {
+	entries := make([]*entry, 0, 32)
+	for i := range hashes {
+		entries = append(entries, c.front.at(&hashes[i], 0).Load())
+	}
+	for i, e := range entries {
+		if e != nil {
+			values[i] = e.value
+		}
+	}
+}
+
 // note is something that was worked out about a node under a root.
 type note struct {
 	root  store.Hash

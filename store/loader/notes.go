@@ -4,7 +4,11 @@ import (
 	"github.com/google/uuid"
 
 	"treecms/store"
+	"treecms/store/cache"
 )
+
+// Glance is cache.Cache.Glance.
+func (l *Loader) Glance(hashes []store.Hash, values []cache.Value) { l.cache.Glance(hashes, values) }
 
 // Recall is cache.Cache.Recall.
 func (l *Loader) Recall(root store.Hash, node uuid.UUID) any { return l.cache.Recall(root, node) }
