@@ -18,6 +18,11 @@ type headAt struct {
 	revision store.Hash
 }
 
+// Equal reports whether both name the same revisions.
+func (r Reads) Equal(other Reads) bool {
+	return r.catalog == other.catalog && slices.Equal(r.heads, other.heads)
+}
+
 // Reads returns what the session has read so far.
 func (s *Session) Reads() Reads {
 	s.mu.Lock()

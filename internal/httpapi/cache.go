@@ -17,7 +17,7 @@ import (
 const DefaultResponseCache = 64 << 20
 
 // responseCache keeps whole answers. Nothing is ever invalidated: an answer is used only by a request that sees the
-// revisions it was made from, and is replaced by the next request that does not. The nil cache is off.
+// revisions it was made from, and is replaced by a request that does not. The nil cache is off.
 type responseCache struct {
 	answers      *otter.Cache[uint64, *cachedAnswer]
 	seed         maphash.Seed
@@ -36,6 +36,18 @@ type cachedAnswer struct {
 	payload []byte
 	reads   forest.Reads
 	response
+
+	used   atomic.Bool
+	wanted atomic.Pointer[forest.Reads] // by the last request for which it was out of date
+}
+
+// worthReplacing is false while content changes faster than the question is asked, when copies would only cost time.
+func (a *cachedAnswer) worthReplacing(reads forest.Reads) bool {
+	if a.used.Load() {
+		return true
+	}
+	last := a.wanted.Swap(&reads)
+	return last != nil && last.Equal(reads)
 }
 
 func newResponseCache(size uint64) *responseCache {
@@ -69,7 +81,9 @@ func (c *responseCache) get(ctx context.Context, q question, payload []byte, ses
 	}
 	a, ok := c.answers.GetIfPresent(c.key(q, payload))
 	if ok && a.question == q && bytes.Equal(a.payload, payload) && session.Sees(ctx, a.reads) {
-		c.hits.Add(1)
+		if c.hits.Add(1); !a.used.Load() {
+			a.used.Store(true)
+		}
 		return &a.response
 	}
 	c.misses.Add(1)
@@ -86,7 +100,11 @@ func (c *responseCache) keep(q question, payload []byte, session *forest.Session
 	if c == nil || !p.Reusable || len(p.Body)+len(payload) > c.largest {
 		return
 	}
-	a := &cachedAnswer{question: q, payload: bytes.Clone(payload), reads: session.Reads()}
+	key, reads := c.key(q, payload), session.Reads()
+	if old, ok := c.answers.GetIfPresent(key); ok && !old.worthReplacing(reads) {
+		return
+	}
+	a := &cachedAnswer{question: q, payload: bytes.Clone(payload), reads: reads}
 	a.Reply, a.Body, a.headers = p.Reply, bytes.Clone(p.Body), p.headers
-	c.answers.Set(c.key(q, payload), a)
+	c.answers.Set(key, a)
 }

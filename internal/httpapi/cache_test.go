@@ -40,7 +40,9 @@ func TestACachedAnswerServesOnlyTheSameCallerAndRevision(t *testing.T) {
 		createTree(forest: "open", name: "t") {__typename} createToken(name: "reader", role: READ) {secret}}`)
 	_, reader, _ := strings.Cut(strings.TrimRight(created, `"}`), `"secret":"`)
 	read(reader, `{"a":{"tree":null},"b":{"name":"closed"}}`, 0)
-	read("", `{"a":{"tree":null},"b":null}`, 0)
+	for range 2 { // the first answer was never used, so it is replaced only when the question is repeated
+		read("", `{"a":{"tree":null},"b":null}`, 0)
+	}
 	read("", `{"a":{"tree":null},"b":null}`, 1)
 	post("admin", `mutation {publish(forest: "open") {__typename}}`)
 	read("", `{"a":{"tree":{"name":"t"}},"b":null}`, 1)
