@@ -28,7 +28,7 @@ import (
 
 var (
 	only    = flag.String("only", "", "measure only counts or only rates")
-	clients = flag.Int("clients", 48, "concurrent writers, over all servers")
+	clients = flag.Int("clients", 32, "concurrent writers")
 	rounds  = flag.Int("rounds", 3, "how many times each rate is measured")
 	span    = flag.Duration("span", 5*time.Second, "how long each rate is measured")
 	first   = flag.Int("first", 51, "the ring takes three addresses from 127.0.0.`N`")

@@ -112,14 +112,14 @@ func commit(server *rig.Server, page int) error {
 }
 
 // load has clients, dealt out to the servers, repeat a request on pages drawn from the first few. It returns how many
-// each server answered in time.
+// each server answered.
 func load(ctx context.Context, servers []*rig.Server, clients int, d time.Duration, few int, do request) ([]int, error) {
 	answered, end := make([]atomic.Int64, len(servers)), time.Now().Add(d)
 	group, ctx := errgroup.WithContext(ctx)
 	for client := range clients {
 		group.Go(func() error {
-			for i := client % len(servers); ctx.Err() == nil; answered[i].Add(1) {
-				if err := do(servers[i], rand.N(few)); err != nil || time.Now().After(end) {
+			for i := client % len(servers); ctx.Err() == nil && time.Now().Before(end); answered[i].Add(1) {
+				if err := do(servers[i], rand.N(few)); err != nil {
 					return err
 				}
 			}

@@ -19,9 +19,10 @@ import (
 
 const (
 	servers = 3
-	// lease is ten times the default, which on a busy machine is over before a client can ask again, and would hide
-	// a stale read.
-	lease = 250 * time.Millisecond
+	// On a busy machine the default lease is over before a client can ask again, which would hide a stale read.
+	defaultLease, longLease = 25 * time.Millisecond, 250 * time.Millisecond
+	// patient is for the work before and after the faults, which must not fail because the machine is slow.
+	patient = "&timeout=1m"
 	// stuck is how long anything may make no progress before the suite gives up on it.
 	stuck = 2 * time.Minute
 )
@@ -57,26 +58,21 @@ type tally struct {
 
 func newTally() tally { return tally{done: map[string]int{}, failed: map[string]int{}} }
 
-func (s *suite) newRun(t *testing.T, program rig.Program) *run {
+func (s *suite) newRun(t *testing.T, program rig.Program, lease time.Duration) *run {
 	r := &run{suite: s, t: t, program: program, store: s.ring.Store(rand.Text()) + "&lease=" + lease.String(), violations: Violations{}, tally: newTally()}
 	var err error
 	r.log, err = os.Create(filepath.Join(s.ring.Data, filepath.Base(t.Name())+".log"))
 	must(t, err)
 	t.Cleanup(func() {
 		s.relay.Decide(nil)
-		for i := range servers {
-			if server := r.server(i); server != nil {
-				server.Kill()
-			}
-		}
+		r.killAll()
 		r.stopClients()
 		r.log.Close()
 	})
 	must(t, s.ring.Up(0, 1, 2))
-	for i := range servers {
-		r.start(i)
-	}
+	r.start(0, patient)
 	r.draft, r.published = createSite(t, r.server(0))
+	r.restartAll("")
 	r.began = time.Now()
 	return r
 }
@@ -84,12 +80,30 @@ func (s *suite) newRun(t *testing.T, program rig.Program) *run {
 func (r *run) server(i int) *rig.Server { return r.processes[i%servers].Load() }
 func (r *run) now() time.Duration       { return time.Since(r.began) }
 
-func (r *run) start(i int) {
-	server, err := r.program.Serve(r.store, r.log)
-	if err != nil {
-		r.t.Fatalf("%v; see %s", err, r.log.Name())
+// start starts a server, with more options for its store. One that meets a fault as it starts ends, and is started again.
+func (r *run) start(i int, options string) {
+	r.await("a server to start", func() bool {
+		server, err := r.program.Serve(r.store+options, r.log)
+		if err == nil {
+			r.processes[i].Store(server)
+		}
+		return err == nil
+	})
+}
+
+func (r *run) restartAll(options string) {
+	r.killAll()
+	for i := range servers {
+		r.start(i, options)
 	}
-	r.processes[i].Store(server)
+}
+
+func (r *run) killAll() {
+	for i := range servers {
+		if server := r.server(i); server != nil {
+			server.Kill()
+		}
+	}
 }
 
 func (r *run) record(op Op) {
@@ -192,12 +206,7 @@ func (r *run) finish() Violations {
 	r.relay.Decide(nil)
 	r.stopClients()
 	// Once both heads have moved again, no write with an unknown outcome can still apply.
-	for i := range servers {
-		r.server(i).Kill()
-	}
-	for i := range servers {
-		r.start(i)
-	}
+	r.restartAll(patient)
 	for _, kind := range []Kind{Edit, Publish} {
 		if op := r.do(r.newWrite(kind), 0, true); op.Outcome != Done {
 			r.t.Fatalf("after the faults: %v", op)
@@ -240,7 +249,7 @@ func (r *run) verify() {
 		must(r.t, os.WriteFile(r.log.Name()+".json", data, 0o600))
 		r.t.Logf("the history is in %s.json", r.log.Name())
 	}
-	verdict, err := r.program.Run("check", "--store", r.store)
+	verdict, err := r.program.Run("check", "--store", r.store+patient)
 	must(r.t, err)
 	r.t.Log(verdict)
 }

@@ -88,12 +88,12 @@ func TestFaults(t *testing.T) {
 	}
 
 	for _, m := range mutants {
-		t.Run("TheSuiteCatches"+m.name, func(t *testing.T) { s.newRun(t, broken[m.name]).catch(m) })
+		t.Run("TheSuiteCatches"+m.name, func(t *testing.T) { s.newRun(t, broken[m.name], longLease).catch(m) })
 	}
-	t.Run("WithoutAQuorumAllIsUnavailable", func(t *testing.T) { s.newRun(t, product).loseQuorum() })
-	t.Run("TheGuaranteesHold", func(t *testing.T) { s.newRun(t, product).suffer() })
+	t.Run("WithoutAQuorumAllIsUnavailable", func(t *testing.T) { s.newRun(t, product, defaultLease).loseQuorum() })
+	t.Run("TheGuaranteesHold", func(t *testing.T) { s.newRun(t, product, longLease).suffer() })
 	if s.full {
-		t.Run("AFourthNodeJoins", func(t *testing.T) { s.newRun(t, product).grow() })
+		t.Run("AFourthNodeJoins", func(t *testing.T) { s.newRun(t, product, defaultLease).grow() })
 	}
 }
 
@@ -217,6 +217,6 @@ func (r *run) killInMidCommit(victims ...int) {
 	}
 	r.relay.Decide(spoilSome)
 	for _, i := range victims {
-		r.start(i)
+		r.start(i, "")
 	}
 }

@@ -71,7 +71,7 @@ func (r Ring) Nodetool(node int, args ...string) (string, error) {
 func (r Ring) script(action string, node int, args ...string) (string, error) {
 	command := exec.Command(filepath.Join(r.Root, "scripts", "cassandra"), append([]string{action, strconv.Itoa(r.First + node)}, args...)...)
 	command.Env = append(os.Environ(), "CASSANDRA_DATA="+r.Data, "CASSANDRA_HEAP="+r.Heap, "CASSANDRA_SEED="+strconv.Itoa(r.First),
-		"CASSANDRA_YAML=broadcast_rpc_address: "+r.ClientAddress(node)+"\n"+os.Getenv("CASSANDRA_YAML"))
+		"CASSANDRA_BRIEF=1", "CASSANDRA_YAML=broadcast_rpc_address: "+r.ClientAddress(node)+"\n"+os.Getenv("CASSANDRA_YAML"))
 	return output(command)
 }
 
