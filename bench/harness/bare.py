@@ -1,7 +1,9 @@
-"""Measures the bare Go server with the requests and responses of each TreeCMS schema that the run has read."""
+"""Starts a bare Go server for each read of each TreeCMS schema in the run, with the response that TreeCMS gives."""
 from . import process
 from .client import Client, Connection
 from .process import Daemon
+from .run import Contender
+from .workloads import READS
 
 
 class Replay(Client):
@@ -15,13 +17,13 @@ class Replay(Client):
         return self.subject
 
 
-def measure(run):
-    binary, file = run.build("./bench/bare", "bare"), run.folder / "response"
-    for schema, samples in run.samples.items():
-        for workload, (original, subject, response) in samples.items():
-            file.write_bytes(response)
-            port = process.free_port()
-            client = Replay(Connection(port, ""), original, subject)
-            with run.step(f"bare-{schema} {workload}"), Daemon([binary, str(port), file], run.folder / "bare.log") as server:
-                server.ready(client.connection.http.connect)
-                run.measure(f"bare-{schema}", workload, client, server.pid)
+def start(run):
+    binary = run.build("./bench/bare", "bare")
+    for schema, original in run.schemas.items():
+        for workload in (workload for workload in original.workloads if workload in READS):
+            subject, port, file = original.client.pick(workload), process.free_port(), run.folder / f"response-{schema}-{workload}"
+            file.write_bytes(original.client.send(workload, subject))
+            client = Replay(Connection(port, ""), original.client, subject)
+            server = run.running.enter_context(Daemon([binary, str(port), file], run.folder / "bare.log"))
+            server.ready(client.connection.http.connect)
+            run.enter(Contender(f"bare-{schema}", client, [workload], server.pid))

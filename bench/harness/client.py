@@ -49,11 +49,11 @@ def data_of(content):
 class Client:
     """A server's queries for the workloads. Reads are anonymous; writes carry the token and go to /graphql."""
 
-    def __init__(self, connection, site, queries, read_path="/graphql", edited=False):
+    def __init__(self, connection, site, queries, read_path="/graphql"):
         self.connection, self.site, self.read_path = connection, site, read_path
         self.queries = {operation: " ".join(text.split()) for operation, text in queries.items()}
         self.declared = {operation: re.findall(r"\$(\w+):", text) for operation, text in self.queries.items()}
-        self.edited = edited  # whether leaves may have lost their first titles
+        self.edited = False  # whether leaves may have lost their first titles
 
     def path(self, operation):
         return "/graphql" if operation in WRITES else self.read_path
@@ -91,7 +91,6 @@ class Client:
             return
         unique = secrets.token_hex(8)
         if operation == "edit":
-            self.edited = True
             self.send("page", n)  # gives a response cache something to forget
         self.verify(operation, n, self.send(operation, n, unique), CHANGED + unique)
         if operation == "edit":

@@ -18,7 +18,8 @@ class Load:
     def __init__(self, client, workload, folder, server, database=None):
         self.client, self.server, self.database = client, server, database
         self.shares = workloads.WORKLOADS[workload]
-        self.plan = folder / "plan"
+        self.errors, self.stretch = 0, 1
+        self.plan = folder / f"plan-{client.connection.port}"
         with open(self.plan, "w") as plan:
             for operation, weight in self.shares.items():
                 for _ in range(CHECKS_BEFORE):
@@ -53,7 +54,8 @@ class Load:
                 raise Failure(f"wrk ended with status {wrk.returncode}")
             result = json.loads(wrk.stdout.read().splitlines()[-1])
         self.settle()
-        return result | {"errors": result["errors"] + wrong, "memory": memory}
+        self.errors += result["errors"] + wrong
+        return result | {"errors": self.errors, "memory": memory}
 
     def settle(self):
         """Waits, for a while, until the requests that wrk left behind are done."""
@@ -68,14 +70,13 @@ class Load:
         return (process.cpu_seconds(self.server), process.cpu_seconds(self.database), sum(os.times()[:4]),
                 process.machine_cpu_seconds(), time.monotonic(), self.client.connection.sent)
 
-    def measure(self, warm_up, seconds, connections, during=contextlib.nullcontext):
+    def warm_up(self, seconds, connections):
+        if seconds and self.apply(seconds, connections)["requests"] < seconds * connections:
+            self.stretch = 3  # too slow for a steady figure in the usual time
+
+    def measure(self, seconds, connections, during=contextlib.nullcontext):
         """during(seconds) is a context that encloses the timed part."""
-        errors = 0
-        if warm_up:
-            warm = self.apply(warm_up, connections)
-            errors = warm["errors"]
-            if warm["requests"] < warm_up * connections:  # too slow for a steady figure in the usual time
-                seconds *= 3
+        seconds *= self.stretch
         before = self.clocks()
         with during(seconds):
             result = self.apply(seconds, connections)
@@ -85,7 +86,6 @@ class Load:
         served = result["requests"] + connections + checks
         return result | {
             "connections": connections,
-            "errors": errors + result["errors"],
             "per_second": round(result["requests"] / result["seconds"], 1),
             "server_cpu_ms": round(1000 * server / served, 4),
             "database_cpu_ms": round(1000 * database / served, 4),

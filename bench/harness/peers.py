@@ -1,4 +1,4 @@
-"""Installs and measures the other servers. Each is a folder of peers/: a Node.js program on PostgreSQL."""
+"""Installs and starts the other servers. Each is a folder of peers/: a Node.js program on PostgreSQL."""
 import json
 import os
 import secrets
@@ -8,9 +8,9 @@ from pathlib import Path
 
 from . import process
 from .client import Client, Connection
-from .load import Load
 from .postgres import Postgres
 from .process import Daemon, Failure, say
+from .run import Contender
 
 SOURCES = process.BENCH / "peers"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "treecms/bench"
@@ -43,24 +43,21 @@ def install(name):
     return home
 
 
-def measure(run, name):
+def start(run, name):
     home, peer, options = install(name), description(name), run.options
-    with Postgres().running(run.folder / f"{name}-postgres") as postgres:
-        port, token = process.free_port(), secrets.token_hex(16)
-        env = {"PATH": SEARCH_PATH, "HOME": str(home), "TZ": "UTC", "NODE_ENV": "production", "HOST": "127.0.0.1", "PORT": str(port),
-               "DB_CONNECTION_STRING": postgres.url, "SECRET": secrets.token_hex(16), "TOKEN": token} | peer.get("env", {})
-        run.results["versions"] |= {
-            name: json.loads((home / "node_modules" / peer["package"] / "package.json").read_text())["version"],
-            "node": process.execute("node", "--version", env=env), "postgresql": postgres.version()}
-        say(f"loading {run.site.size:,} pages into {name}")
-        process.execute("sh", "-ec", peer.get("setup", ""), cwd=home, env=env)
-        postgres.load(run.site, (home / "load.sql").read_text())
+    postgres = run.running.enter_context(Postgres().running(run.folder / f"{name}-postgres"))
+    port, token = process.free_port(), secrets.token_hex(16)
+    env = {"PATH": SEARCH_PATH, "HOME": str(home), "TZ": "UTC", "NODE_ENV": "production", "HOST": "127.0.0.1", "PORT": str(port),
+           "DB_CONNECTION_STRING": postgres.url, "SECRET": secrets.token_hex(16), "TOKEN": token} | peer.get("env", {})
+    run.results["versions"] |= {
+        name: json.loads((home / "node_modules" / peer["package"] / "package.json").read_text())["version"],
+        "node": process.execute("node", "--version", env=env), "postgresql": postgres.version()}
+    say(f"loading {run.site.size:,} pages into {name}")
+    process.execute("sh", "-ec", peer.get("setup", ""), cwd=home, env=env)
+    postgres.load(run.site, (home / "load.sql").read_text())
 
-        workers = [SOURCES / "workers.cjs", str(options.peer_processes)] if options.peer_processes > 1 else []
-        client = Client(Connection(port, f"{peer['scheme']} {token}"), run.site, peer["queries"])
-        with Daemon(["node", *workers, peer["server"]], run.folder / f"{name}.log", cwd=home, env=env) as server:
-            run.started(name, server, client)
-            if options.warm_up:  # an extra run, for the JIT compiler
-                Load(client, "page", run.folder, server.pid).apply(options.warm_up + options.seconds, options.connections[0])
-            for workload in options.workloads:
-                run.measure(name, workload, client, server.pid, postgres.pid)
+    workers = [SOURCES / "workers.cjs", str(options.peer_processes)] if options.peer_processes > 1 else []
+    client = Client(Connection(port, f"{peer['scheme']} {token}"), run.site, peer["queries"])
+    server = run.running.enter_context(Daemon(["node", *workers, peer["server"]], run.folder / f"{name}.log", cwd=home, env=env))
+    run.started(name, server, client)
+    run.enter(Contender(name, client, options.workloads, server.pid, postgres.pid), compiled_late=True)

@@ -94,10 +94,10 @@ def machine_cpu_seconds():
 
 
 def memory_mib(pid):
-    """Resident memory, with each shared page counted once (PSS)."""
-    kib = 0
-    for member in family(pid):
+    """Resident memory. Among several processes, each shared page counts once (PSS)."""
+    kib, members = 0, family(pid)
+    for member in members:
         with contextlib.suppress(OSError):
             lines = Path(f"/proc/{member}/smaps_rollup").read_text().splitlines()
-            kib += sum(int(line.split()[1]) for line in lines if line.startswith("Pss:"))
+            kib += sum(int(line.split()[1]) for line in lines if line.startswith("Pss:" if len(members) > 1 else "Rss:"))
     return round(kib / 1024, 1)

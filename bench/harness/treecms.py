@@ -1,9 +1,10 @@
-"""Measures TreeCMS. Each store is loaded once, and a server is started on it for each setting."""
+"""Starts TreeCMS. Each store is loaded once, and a server is started on it for each target."""
 import contextlib
 import functools
 import itertools
 import os
 import secrets
+import shutil
 import statistics
 import time
 import urllib.request
@@ -12,10 +13,10 @@ from typing import NamedTuple
 
 from . import content, process
 from .client import Client, Connection
-from .load import Load
 from .process import Daemon, Failure, say
+from .run import Contender
 from .site import SECTION_SIZE, Site
-from .workloads import READS, WORKLOADS, WRITES
+from .workloads import WORKLOADS, WRITES
 
 FOREST, OTHER_FOREST = "bench", "other"
 
@@ -62,81 +63,77 @@ def cassandra(run):
 
 
 class Store:
+    """A store that holds the site. Each server has a copy of an embedded one, and they share one on Cassandra."""
+
     def __init__(self, run, binary, name, location, database):
         self.run, self.binary, self.name, self.location, self.database = run, binary, name, location, database
         self.token = secrets.token_hex(24)
-        self.connection = self.profile_port = None  # of the server that is running
-        self.edited = False
+        self.other_site = Site(SECTION_SIZE, seed=2)  # shares no content with the site, so reading it warms only the process
 
-    @functools.cached_property
-    def other_site(self):
-        """Shares no content with the site, so reading it warms the process and none of the site's cache."""
-        return Site(SECTION_SIZE, seed=2)
-
-    def serve(self, setting):
+    def serve(self, setting, location, flags=()):
+        """Returns a server, and a connection to it."""
         port = process.free_port()
-        self.connection = Connection(port, f"Bearer {self.token}")
-        command = [self.binary, "serve", "--listen", f"127.0.0.1:{port}", "--store", self.location]
+        command = [self.binary, "serve", "--listen", f"127.0.0.1:{port}", "--store", location, *flags]
         if setting:
             command += ["--response-cache", "0"]
         if setting == "smallcache":
             command += ["--cache", str(max(1_000_000, self.run.site.text_bytes() // 10))]
-        if self.run.options.profile:
-            self.profile_port = process.free_port()
-            command += ["--profile", f"127.0.0.1:{self.profile_port}"]
         env = {name: value for name, value in os.environ.items() if not name.startswith("TREECMS_")}
-        return Daemon(command, self.run.folder / f"{self.name}.log", env=env | {"TREECMS_ADMIN_TOKEN": self.token})
+        server = Daemon(command, self.run.folder / f"{self.name}.log", env=env | {"TREECMS_ADMIN_TOKEN": self.token})
+        return server, Connection(port, f"Bearer {self.token}")
 
-    def client(self, target, forest=FOREST):
-        return Client(self.connection, self.run.site if forest == FOREST else self.other_site, content.queries(target.schema, forest),
-                      f"/graphql/{forest}" if target.schema == "typed" else "/graphql", self.edited)
+    def client(self, connection, target, forest=FOREST):
+        return Client(connection, self.run.site if forest == FOREST else self.other_site, content.queries(target.schema, forest),
+                      f"/graphql/{forest}" if target.schema == "typed" else "/graphql")
 
     def load(self):
         typed = not self.run.options.untyped
         say(f"loading {self.run.site.size:,} pages into {self.name}")
-        with self.serve("") as server:
-            server.ready(lambda: self.connection.mutate("{ __typename }"))
+        server, connection = self.serve("", self.location)
+        with server:
+            server.ready(lambda: connection.mutate("{ __typename }"))
             began = time.monotonic()
-            content.load(self.connection, FOREST, self.run.site, typed)
+            content.load(connection, FOREST, self.run.site, typed)
             self.run.record("loading", store=self.name, seconds=round(time.monotonic() - began, 2))
             if self.run.options.cold:
-                content.load(self.connection, OTHER_FOREST, self.other_site, typed)
+                content.load(connection, OTHER_FOREST, self.other_site, typed)
 
     @contextlib.contextmanager
-    def profile(self, name, seconds):
+    def profile(self, port, target, workload, seconds):
         def fetch():
-            url = f"http://127.0.0.1:{self.profile_port}/debug/pprof/profile?seconds={seconds}"
+            url = f"http://127.0.0.1:{port}/debug/pprof/profile?seconds={seconds}"
             with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as response:
                 return response.read()
 
         with ThreadPoolExecutor(1) as pool:
             profile = pool.submit(fetch)
             yield
-        file = self.run.options.output.with_suffix(f".{name}.pprof")
-        file.write_bytes(profile.result())
-        say(f"go tool pprof -top {file}")
+        self.run.options.output.with_suffix(f".{target}.{workload}.pprof").write_bytes(profile.result())
 
-    def throughput(self, target, workloads):
-        if not workloads:
-            return
-        with self.run.step(str(target)), self.serve(target.setting) as server:
-            client = self.client(target)
-            self.run.started(str(target), server, client)
-            for workload in workloads:
-                self.edited |= workload not in READS
-                during = functools.partial(self.profile, f"{target}.{workload}") if self.profile_port else contextlib.nullcontext
-                self.run.measure(str(target), workload, client, server.pid, self.database, during)
-                if workload in READS:
-                    with contextlib.suppress(Failure):  # the measurement has reported it
-                        n = client.pick(workload)
-                        self.run.samples.setdefault(target.schema, {})[workload] = client, n, client.send(workload, n)
+    def start(self, target, writes):
+        """Starts a target's server for the rest of the run."""
+        options, location, port = self.run.options, self.location, process.free_port()
+        if self.name == "embedded":
+            location = shutil.copytree(location, self.run.folder / str(target))
+        server, connection = self.serve(target.setting, location, ["--profile", f"127.0.0.1:{port}"] * options.profile)
+        self.run.running.enter_context(server)
+        client = self.client(connection, target)
+        self.run.started(str(target), server, client)
+        workloads = [workload for workload in options.workloads if target.runs(workload) and (writes or workload not in WRITES)]
+        contender = Contender(str(target), client, workloads, server.pid, self.database)
+        if options.profile:
+            contender = contender._replace(during=functools.partial(self.profile, port, target))
+        if target.setting != "smallcache":
+            self.run.schemas.setdefault(target.schema, contender)
+        self.run.enter(contender, compiled_late=self.name == "cassandra")
 
     def cold(self, target, operation):
         """Times the first read of a forest by a process that is warm otherwise, over several restarts."""
         times, starts = [], []
         for _ in range(self.run.options.cold):
-            with self.serve(target.setting) as server:
-                other, client = self.client(target, OTHER_FOREST), self.client(target)
+            server, connection = self.serve(target.setting, self.location)
+            with server:
+                other, client = self.client(connection, target, OTHER_FOREST), self.client(connection, target)
                 starts.append(server.ready(functools.partial(other.check, "page")))
                 for warming in ["page"] * 200 + ["subtree"] * 3:
                     other.check(warming)
@@ -149,55 +146,43 @@ class Store:
         self.run.record("cold", target=str(target), workload=operation, median_ms=round(statistics.median(times), 2),
                         each_ms=times, start_ms=round(statistics.median(starts), 1))
 
-    def soak(self, target):
-        seconds = self.run.options.soak
-        say(f"{target!s:30} soak for {seconds} s")
-        with self.serve(target.setting) as server:
-            client = self.client(target)
-            self.run.started(str(target), server, client)
-            self.edited = True
-            load = Load(client, "mixed", self.run.folder, server.pid, self.database)
-            self.run.record("soak", target=str(target), **load.measure(0, seconds, self.run.options.connections[0]))
 
-    def measure(self, targets):
-        """Reads come first for every target, since writes change their answers."""
-        options = self.run.options
-
-        def chosen(target, workloads):
-            return [workload for workload in workloads if workload in options.workloads and target.runs(workload)]
-
-        for target in targets:
-            self.throughput(target, chosen(target, READS))
-        # The response cache plays no part in a first read, and the schema none in a write: one target stands for the others.
-        for target in first_of_each(targets, "schema") if options.cold else ():
-            for operation in ("page", "subtree"):
-                with self.run.step(f"{target} cold {operation}"):
-                    self.cold(target, operation)
-        for target in targets:
-            self.throughput(target, chosen(target, ["mixed"]))
-        for target in first_of_each(targets, "setting"):
-            self.throughput(target, chosen(target, WRITES))
-        if options.soak:
-            with self.run.step(f"{targets[0]} soak"):
-                self.soak(targets[0])
-
-
-def first_of_each(targets, field):
+def first_of_each(targets, *fields):
     firsts = {}
     for target in targets:
-        firsts.setdefault(getattr(target, field), target)
+        firsts.setdefault(tuple(getattr(target, field) for field in fields), target)
     return firsts.values()
 
 
-def measure(run, targets):
-    binary = run.options.binary or run.build(".", "treecms")
+def start(run, targets):
+    """Loads the stores that the targets need, starts their servers, and returns the stores by name."""
+    binary, stores = run.options.binary or run.build(".", "treecms"), {}
     if not run.options.binary:
         with contextlib.suppress(Failure, OSError):  # a source archive has no history
             run.results["versions"]["treecms"] = process.execute("git", "describe", "--always", "--dirty", cwd=process.PROJECT)
-    for name in STORES:
-        if chosen := [target for target in targets if target.store == name]:
-            opened = cassandra(run) if name == "cassandra" else contextlib.nullcontext((run.folder / name, None))
-            with run.step(name), opened as (location, database):
-                store = Store(run, binary, name, location, database)
+    for target in targets:
+        with run.step(str(target)):
+            if target.store not in stores:
+                opened = cassandra(run) if target.store == "cassandra" else contextlib.nullcontext((run.folder / target.store, None))
+                store = Store(run, binary, target.store, *run.running.enter_context(opened))
                 store.load()
-                store.measure(chosen)
+                stores[target.store] = store
+            # The schema plays no part in a write, so one target stands for the other.
+            stores[target.store].start(target, writes=target in first_of_each(targets, "store", "setting"))
+    return stores
+
+
+def measure_cold(run, stores, targets):
+    """The response cache plays no part in a first read, so one target stands for the others."""
+    for target in first_of_each(targets, "store", "schema") if run.options.cold else ():
+        for operation in ("page", "subtree") if target.store in stores else ():
+            with run.step(f"{target} cold {operation}"):
+                stores[target.store].cold(target, operation)
+
+
+def soak(run, targets):
+    names = [str(target) for target in first_of_each(targets, "store")] if run.options.soak else []
+    for contender in (contender for contender in run.contenders if contender.name in names):
+        say(f"{contender.name:30} soak for {run.options.soak} s")
+        with run.step(f"{contender.name} soak"):
+            run.record("soak", target=contender.name, **run.load(contender, "mixed").measure(run.options.soak, run.options.connections[0]))
