@@ -34,7 +34,7 @@ func (c *config) cluster(hosts *router) *gocql.ClusterConfig {
 	cluster.SerialConsistency = gocql.Serial
 
 	cluster.PageSize = 0
-	cluster.WriteCoalesceWaitTime = 0
+	cluster.WriteCoalesceWaitTime = 0 // see gatheringConn
 	cluster.Timeout = 30*time.Second + c.timeout
 	cluster.ConnectTimeout = c.connectTimeout()
 	cluster.WriteTimeout = c.timeout // a blocked write to a socket does not heed its context
@@ -86,7 +86,7 @@ func (d dialer) DialHost(ctx context.Context, host *gocql.HostInfo) (*gocql.Dial
 	if settings != nil {
 		settings.ServerName = d.nameOf(ctx, host.ConnectAddress())
 	}
-	return gocql.WrapTLS(ctx, conn, address, settings)
+	return gocql.WrapTLS(ctx, gathering(conn), address, settings)
 }
 
 // nameOf returns what a node's certificate must name: its name in the URL, or else its address.
