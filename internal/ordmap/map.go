@@ -71,6 +71,22 @@ func Lookup(ctx context.Context, l *loader.Loader, root store.Hash, key string) 
 	return m.Get(ctx, key)
 }
 
+// few is the most entries that Glance goes through.
+const few = 24
+
+// Glance returns the first entry that matches, if the map is so small that a scan beats a lookup in another map.
+// It reads nothing, and finds nothing in a larger map.
+func (m Map) Glance(matches func(Entry) bool) (Entry, bool) {
+	if page := m.Root; page != nil && page.level == 0 && len(page.spans) <= few {
+		for i := range page.spans {
+			if e := page.entry(i); matches(e) {
+				return e, true
+			}
+		}
+	}
+	return Entry{}, false
+}
+
 // Rank returns how many keys are below key.
 func (m Map) Rank(ctx context.Context, key string) (int, error) {
 	rank := 0

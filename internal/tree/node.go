@@ -142,9 +142,17 @@ func (n *Node) childAt(ctx context.Context, key string) (*Node, error) {
 
 // Child returns the child with a name, in any letter case or Unicode form.
 func (n *Node) Child(ctx context.Context, name string) (*Node, error) {
-	if n.size == 1 {
-		return nil, nil
+	children, err := n.ChildMap(ctx)
+	if children.Len() == 0 {
+		return nil, err
 	}
+	if e, ok := children.Glance(func(e ordmap.Entry) bool { return hasName(e, name) }); ok {
+		return n.child(e), nil
+	}
+	return n.lookUpChild(ctx, name)
+}
+
+func (n *Node) lookUpChild(ctx context.Context, name string) (*Node, error) {
 	rec, err := n.record(ctx)
 	if err != nil {
 		return nil, err

@@ -135,6 +135,16 @@ func (k *link) value() string {
 	return string(make(codec.Writer, 0, 32+len(k.Name)).Hash(k.Version).Int(k.size).Int(k.height).Raw(k.Name))
 }
 
+// hasName reports whether a parent's entry has exactly a name.
+func hasName(e ordmap.Entry, name string) bool {
+	if !strings.HasSuffix(e.Value, name) {
+		return false
+	}
+	var k link
+	k.parse(e)
+	return k.Name == name
+}
+
 func (k *link) parse(e ordmap.Entry) {
 	r := codec.Read(e.Value)
 	k.key = e.Key

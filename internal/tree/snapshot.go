@@ -111,7 +111,16 @@ type located struct {
 }
 
 func (s *Snapshot) search(ctx context.Context, id uuid.UUID) (*Node, error) {
-	value, ok, err := ordmap.Lookup(ctx, s.Loader, s.Places, string(id[:]))
+	key := string(id[:])
+	trees, err := s.root.ChildMap(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// Every search goes on to the node's ancestors, and the last of those needs no index.
+	if e, ok := trees.Glance(func(e ordmap.Entry) bool { return strings.HasSuffix(e.Key, key) }); ok {
+		return s.root.child(e), nil
+	}
+	value, ok, err := ordmap.Lookup(ctx, s.Loader, s.Places, key)
 	if !ok {
 		return nil, err
 	}

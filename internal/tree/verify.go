@@ -74,7 +74,7 @@ func (s *Snapshot) verifyEntry(ctx context.Context, p Pair) error {
 	if err != nil {
 		return err
 	}
-	byName, err := n.parent.Child(ctx, n.Name)
+	byName, err := n.parent.lookUpChild(ctx, n.Name)
 	switch {
 	case err != nil:
 		return err
