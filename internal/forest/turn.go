@@ -52,6 +52,17 @@ type turn struct {
 // fresh reports whether the server has a ticket that it has not used yet, so that others may have moved the head.
 func (t *turn) fresh() bool { return t.held && t.ends.IsZero() }
 
+// pause returns how long to wait before the next look at the line, when the present turn has lasted so long.
+// Others' turns take about as long as our own, so it looks seldom while our turn is far off.
+func (t *turn) pause(lasted time.Duration) time.Duration {
+	const least = 500 * time.Microsecond
+	if t.length == 0 {
+		return max(lasted/8, least)
+	}
+	left := time.Duration(t.ticket-t.line.serving)*t.length - lasted
+	return max(min(left/2, t.length/8), t.length/50, least)
+}
+
 func (h *head) lookAtLine(ctx context.Context) error {
 	value, err := h.service.store.Head(ctx, h.forest, h.name+turnSuffix)
 	if err == nil {
@@ -103,9 +114,7 @@ func (h *head) awaitTurn(ctx context.Context) (err error) {
 		if time.Since(since) > max(turnPatience, 4*t.length) {
 			_, err = h.changeLine(ctx, tickets{serving + 1, t.line.next})
 		} else {
-			// Others' turns take about as long as our own, so look seldom while our turn is far off.
-			left := time.Duration(t.ticket-t.line.serving)*t.length - time.Since(since)
-			sleep(ctx, max(min(left/2, t.length/8), t.length/50, 500*time.Microsecond))
+			sleep(ctx, t.pause(time.Since(since)))
 			err = h.lookAtLine(ctx)
 		}
 		if t.line.serving != serving {
