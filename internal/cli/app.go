@@ -68,8 +68,8 @@ func NewApp(ctx context.Context, data store.Store, config Config) (*App, error) 
 	routes.Handle(transfer.ExportRoute, transfer.ExportHandler(app.Service, log))
 	backup.Mount(routes, app.Service, log)
 	routes.Handle("GET /metrics", metrics)
-	routes.Handle("/", httpapi.New(app.Service, options))
-	app.Handler = config.Traces.Requests(metrics.Requests(routes))
+	options.Routes = routes
+	app.Handler = config.Traces.Requests(metrics.Requests(httpapi.New(app.Service, options)))
 	return app, nil
 }
 

@@ -33,6 +33,7 @@ type Session struct {
 
 	mu   sync.Mutex
 	pins []pin
+	room [1]pin // for pins, as most requests have one
 }
 
 type pin struct {
@@ -71,6 +72,7 @@ func (s *Service) sessionAs(ctx context.Context, token *auth.Token) (*Session, e
 		return nil, err
 	}
 	session := &Session{service: s, token: token}
+	session.pins = session.room[:0]
 	session.catalog.Store(c)
 	return session, nil
 }

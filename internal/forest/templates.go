@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/google/uuid"
 
@@ -19,7 +20,10 @@ import (
 // templateSetting starts the name of each setting that holds a template.
 const templateSetting = "template:"
 
-var templateName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]{0,99}$`)
+// A bound on the length would make the compiled pattern take megabytes.
+var templateName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
+
+const maxTemplateName = 100 // characters
 
 // Template is one of a forest's own page templates.
 type Template struct{ Name, Source string }
@@ -76,7 +80,7 @@ func (s *Session) SetTemplate(ctx context.Context, forest string, editor uuid.UU
 	t, err := s.editTarget(ctx, forest, editor)
 	if err != nil {
 		return nil, err
-	} else if !templateName.MatchString(template.Name) {
+	} else if !templateName.MatchString(template.Name) || utf8.RuneCountInString(template.Name) > maxTemplateName {
 		return nil, fault.At(fault.New(fault.Invalid, "%.120q cannot name a template: give a content type's name, %q or %q",
 			template.Name, theme.Default, theme.Layout), "name")
 	}

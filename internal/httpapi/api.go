@@ -34,6 +34,8 @@ type Options struct {
 	Concurrency int
 	// Metrics, if set, gets the figures of the caches, the commit queues and admission.
 	Metrics *telemetry.Metrics
+	// Routes, if set, has other routes, to which those of this package are added.
+	Routes *http.ServeMux
 }
 
 const graphqlPath = "/graphql"
@@ -64,7 +66,7 @@ func newAPI(service *forest.Service, options Options) *api {
 // New returns the handler for all routes.
 func New(service *forest.Service, options Options) http.Handler {
 	a := newAPI(service, options)
-	routes := http.NewServeMux()
+	routes := cmp.Or(options.Routes, http.NewServeMux())
 	routes.Handle(graphqlPath, withCORS(options.Origins, http.HandlerFunc(a.graphql)))
 	routes.Handle(typedPath, withCORS(options.Origins, a.typed()))
 	routes.Handle("/assets/", a.assets())
