@@ -61,6 +61,7 @@ func (r *folderReader) applyConventions(it *item, base string, fields map[string
 		}
 		it.addAlias(r.postAddress(it.file, base, title, fields))
 	}
+	it.addAlias(r.hugoAddress(it, fields))
 	slices.Sort(it.aliases)
 }
 

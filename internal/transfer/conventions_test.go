@@ -120,3 +120,19 @@ func TestAnUnknownDefaultLocaleIsAskedFor(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestHugoPermalinksRedirect(t *testing.T) {
+	post := matter("title: What's new? A - Z\ndate: 2024-03-09T23:30:00-07:00")
+	_, pages := walk(t, files{
+		"hugo.toml":               "[permalinks]\nposts = '/:year/:month/:day/:slug/'\n[permalinks.page]\nnotes = '/n/:sections/:filename'",
+		"content/posts/_index.md": post, "content/posts/a.md": post, "content/posts/undated.md": matter("title: U"), "content/other/o.md": post,
+		"content/notes/deep/b/index.md": "",
+	}.site(t))
+	for at, want := range map[string]string{
+		"/posts/a": `["/2024/03/09/whats-new-a-z"]`, "/notes/deep/b": `["/n/notes/deep/b"]`, "/posts": "", "/posts/undated": "", "/other/o": "",
+	} {
+		if page, ok := pages[at]; !ok || page.Exact("_aliases", "") != want {
+			t.Errorf("%s: %+v, want the aliases %s", at, page, want)
+		}
+	}
+}

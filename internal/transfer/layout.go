@@ -34,6 +34,8 @@ type layout struct {
 	settings    Settings        // of an export
 	unpublished []string        // patterns for the paths that the configuration holds back
 
+	permalinks map[string]string // of Hugo
+
 	// Of Jekyll:
 	permalink   string
 	excluded    []string
@@ -137,6 +139,7 @@ func (l *layout) hugo(p project, name string, now time.Time) error {
 		}
 		maps.Copy(config, fields)
 	}
+	l.permalinks = hugoPermalinks(config)
 	languages, _ := lookup(config, "languages").(map[string]any)
 	if first := textOf(lookup(config, "defaultcontentlanguage")); first != "" || len(languages) > 0 {
 		l.locales = []string{cmp.Or(first, "en")}
