@@ -145,18 +145,35 @@ func (s *Schema) stems(node tree.State) []string {
 		}
 	}
 	if t := s.NodeType(node.Content.Type); t != nil {
-		for _, x := range t.indexes {
-			for _, chain := range s.chains(x) {
-				stems = append(stems, x.stems(node, chain)...)
-			}
-		}
+		stems = s.appendStems(stems, t.indexes, node)
 		_ = t.links(node.Content.Fields, func(f *Field, item string) error { // this never fails
 			stems = append(stems, f.linkStem(item))
 			return nil
 		})
 	}
+	return sorted(stems)
+}
+
+func sorted(stems []string) []string {
 	slices.Sort(stems)
 	return slices.Compact(stems)
+}
+
+func (s *Schema) appendStems(stems []string, indexes []*index, node tree.State) []string {
+	for _, x := range indexes {
+		for _, chain := range s.chains(x) {
+			stems = append(stems, x.stems(node, chain)...)
+		}
+	}
+	return stems
+}
+
+// indexesNotIn returns the indexes of a type that another schema, which has the type too, lacks or keeps in other locales.
+func (s *Schema) indexesNotIn(other *Schema, name string) []*index {
+	return slices.DeleteFunc(slices.Clone(s.Type(name).indexes), func(x *index) bool {
+		return slices.ContainsFunc(other.Type(name).indexes, func(theirs *index) bool { return theirs.id == x.id }) &&
+			(!x.localized || slices.Equal(s.Locales, other.Locales))
+	})
 }
 
 // sameStems reports whether an edit has surely left a node's keys alone, which is quicker to see than the keys are to make.
@@ -239,6 +256,37 @@ func locate(ctx context.Context, s *tree.Snapshot, entries []ordmap.Entry) ([]*t
 		return nil, errStaleIndex(owner(entries[i].Key))
 	}
 	return nodes, err
+}
+
+// isShare reports whether so many nodes are more than one in every few of a snapshot. A walk of it all then beats finding each
+// by its UUID, which jumps about two maps.
+func isShare(ctx context.Context, s *tree.Snapshot, nodes, few int) (bool, error) {
+	places, err := ordmap.Open(ctx, s.Loader, s.Places)
+	return few*nodes > places.Len(), err
+}
+
+// sweep calls visit with groups of the nodes that a range of the index comes from, until it returns false. It finds them by
+// a walk, which reads no leaf.
+func sweep(ctx context.Context, s *tree.Snapshot, m ordmap.Map, r ordmap.Range, visit func([]*tree.Node) (bool, error)) error {
+	const group = 2048
+	entries, err := m.List(ctx, r)
+	wanted := make(map[uuid.UUID]bool, len(entries))
+	for _, e := range entries {
+		wanted[owner(e.Key)] = true
+	}
+	for after, left, more := tree.Trail(nil), len(wanted), true; err == nil && more && left > 0; {
+		var nodes []*tree.Node
+		if nodes, err = s.Root().Descendants(ctx, 0, after, group); err != nil {
+			return err
+		} else if len(nodes) == 0 {
+			return fault.New(fault.Corrupt, "the index names %d nodes that the forest lacks", left)
+		}
+		after = nodes[len(nodes)-1].TrailFrom(s.Root())
+		nodes = slices.DeleteFunc(nodes, func(n *tree.Node) bool { return !wanted[n.UUID] })
+		left -= len(nodes)
+		more, err = visit(nodes)
+	}
+	return err
 }
 
 func countIn(ctx context.Context, s *tree.Snapshot, r ordmap.Range) (int, error) {

@@ -22,7 +22,7 @@ type Order struct {
 	Descending bool
 }
 
-// Query is a list of the nodes of one type. The answer is the same whichever indexes there are.
+// Query is a list of the nodes of one type. The answer is the same whichever indexes there are. Do not change it once it is in use.
 type Query struct {
 	Snapshot *tree.Snapshot
 	Type     *Type
@@ -37,7 +37,8 @@ type Query struct {
 	// Spend is told how many nodes are about to be read, and can refuse with fault.LimitExceeded.
 	Spend func(nodes int) error
 
-	tested int // bytes that the filter has looked at, and that are not paid for yet
+	tested int  // bytes that the filter has looked at, and that are not paid for yet
+	length *int // of the whole list, if a window has had to read it all
 }
 
 // Item is a node in a list.
@@ -84,31 +85,38 @@ var errTrialOver = errors.New("the ordered scan is taking too long")
 
 func (q *Query) window(ctx context.Context, p *plan, w Window) ([]Item, error) {
 	var items []Item
+	trim := func() {
+		slices.SortFunc(items, func(a, b Item) int { return strings.Compare(a.Key, b.Key) })
+		if items = slices.CompactFunc(items, func(a, b Item) bool { return a.Key == b.Key }); w.FromEnd {
+			slices.Reverse(items)
+		}
+		// Once the window is full, further items matter only if they beat its last.
+		if items = items[:min(len(items), w.Limit)]; len(items) == w.Limit && w.FromEnd {
+			w.After = items[w.Limit-1].Key
+		} else if len(items) == w.Limit {
+			w.Before = items[w.Limit-1].Key
+		}
+	}
 	for _, r := range p.ranges {
-		found := 0
+		found, passed := 0, 0
 		if p.ordered {
 			r.Range = p.narrow(r, w)
 		}
 		err := q.scan(ctx, p, r.Range, func(item Item) bool {
-			if item.Key > w.After && (w.Before == "" || item.Key < w.Before) {
-				items, found = append(items, item), found+1
+			if passed++; item.Key > w.After && (w.Before == "" || item.Key < w.Before) {
+				if items, found = append(items, item), found+1; !p.ordered && len(items)/2 > w.Limit {
+					trim()
+				}
 			}
 			return !p.ordered || found < w.Limit
 		})
 		if err != nil {
 			return nil, err
-		} else if found == 0 || p.ordered && len(p.ranges) == 1 {
-			continue
+		} else if found > 0 && (!p.ordered || len(p.ranges) > 1) {
+			trim()
 		}
-		slices.SortFunc(items, func(a, b Item) int { return strings.Compare(a.Key, b.Key) })
-		if items = slices.CompactFunc(items, func(a, b Item) bool { return a.Key == b.Key }); w.FromEnd {
-			slices.Reverse(items)
-		}
-		// Once the window is full, further ranges matter only where they beat its last item.
-		if items = items[:min(len(items), w.Limit)]; len(items) == w.Limit && w.FromEnd {
-			w.After = items[w.Limit-1].Key
-		} else if len(items) == w.Limit {
-			w.Before = items[w.Limit-1].Key
+		if !p.ordered && len(p.ranges) == 1 && (p.index == nil || !slices.ContainsFunc(p.index.fields, func(f *Field) bool { return f.List })) {
+			q.length = &passed
 		}
 	}
 	return items, nil
@@ -116,6 +124,9 @@ func (q *Query) window(ctx context.Context, p *plan, w Window) ([]Item, error) {
 
 // Count returns the length of the whole list. If an index covers the filter, it reads no node.
 func (q *Query) Count(ctx context.Context) (int, error) {
+	if q.length != nil {
+		return *q.length, nil
+	}
 	ctx = loader.Blocking(ctx)
 	unordered := *q
 	unordered.Order = nil
@@ -198,6 +209,13 @@ func (q *Query) scan(ctx context.Context, p *plan, r ordmap.Range, visit func(It
 	m, err := q.source(ctx, p)
 	if err != nil {
 		return err
+	}
+	if p.index != nil && !p.ordered && len(p.ranges) == 1 {
+		if many, err := isShare(ctx, q.Snapshot, p.size, 5); err != nil {
+			return err
+		} else if many {
+			return sweep(ctx, q.Snapshot, m, r, group)
+		}
 	}
 	return m.Scan(ctx, r, func(entries []ordmap.Entry) (_ bool, err error) {
 		var nodes []*tree.Node

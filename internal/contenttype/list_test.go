@@ -226,13 +226,14 @@ func (w *twins) compareLists(label string) {
 		if name == "without" {
 			want = expected(ctx, v, q, where)
 		}
+		unread := *q
 		for _, fromEnd := range []bool{false, true} {
 			if got := pages(ctx, q, fromEnd); !slices.Equal(got, want) {
 				w.t.Fatalf("%s: %s indexes, from the end %v:\n got %v\nwant %v", label, name, fromEnd, got, want)
 			}
 		}
-		if count := must(q.Count(ctx)); count != len(want) {
-			w.t.Fatalf("%s: %s indexes, the count is %d, want %d", label, name, count, len(want))
+		if first, after := must(unread.Count(ctx)), must(q.Count(ctx)); first != len(want) || after != len(want) {
+			w.t.Fatalf("%s: %s indexes, the count is %d, and %d after the pages; want %d", label, name, first, after, len(want))
 		}
 	}
 }
@@ -318,5 +319,21 @@ func TestAnIndexedListReadsOnePageAndAScanPastTheLimitNamesTheIndex(t *testing.T
 	}
 	if _, err := list("without"); err == nil || !strings.Contains(err.Error(), `@index(by: ["n", "s"]) on Item`) {
 		t.Errorf("without the index: %v", err)
+	}
+}
+
+func TestAListThatWasScannedIsNotScannedAgainForItsCount(t *testing.T) {
+	w := newTwins(t, 1)
+	var edits []tree.Edit
+	for i := range 5000 { // more than one group of a walk
+		edits = append(edits, tree.Add{Parent: tree.Ref{Tree: "t"}, Name: fmt.Sprint(i), Fields: tree.Fields{Type: "Item", Attrs: []tree.Attr{{Name: "n", Value: fmt.Sprint(i)}}}})
+	}
+	v, spent := must(w.session().Edit(t.Context(), forest.EditRequest{Forest: "without", Edits: edits})).View, 0
+	n := v.Schema.Type("Item").Field("n")
+	q := contenttype.Query{Snapshot: v.Snapshot, Type: v.Schema.Type("Item"), Where: must(n.Test("gte", 7)), Order: []contenttype.Order{{Field: n, Descending: true}}}
+	q.Spend = func(nodes int) error { spent += nodes; return nil }
+	items, count := must(q.List(t.Context(), contenttype.Window{Limit: 2})), must(q.Count(t.Context()))
+	if len(items) != 2 || items[0].Node.Name != "4999" || items[1].Node.Name != "4998" || count != 4993 || spent > 6000 {
+		t.Errorf("%v of %d, for %d nodes", items, count, spent)
 	}
 }

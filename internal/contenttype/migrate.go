@@ -38,17 +38,35 @@ func (u *Upkeep) lineage() Lineage {
 	return Lineage{u.From, u.To}
 }
 
-// eachAffected calls visit with each node of current that had, in before, a type that the change of schema touches.
+// eachAffected calls visit with each node of current that had, in before, a type that the change of schema touches, and
+// perhaps with others.
 func (u *Upkeep) eachAffected(ctx context.Context, before, current *tree.Snapshot, visit func(*tree.Node, *tree.Content) error) error {
-	if len(u.From.Types) == 0 || slices.ContainsFunc(u.lineage(), func(s *Schema) bool { return !slices.Equal(s.Locales, u.To.Locales) }) {
+	steps := u.lineage().steps()
+	if slices.ContainsFunc(steps, translation.touchesAny) {
 		return current.Root().Walk(ctx, visit)
 	}
 	m, err := openIndex(ctx, before)
+	if err != nil {
+		return err
+	}
+	var touched []*Type
+	nodes := 0
 	for _, t := range u.From.Types {
-		if err != nil || !t.IsNode() || !slices.ContainsFunc(u.lineage().steps(), func(x translation) bool { return !x.unchanged(x.from.Type(t.Name)) }) {
-			continue
+		if t.IsNode() && slices.ContainsFunc(steps, func(x translation) bool { return !x.unchanged(x.from.Type(t.Name)) }) {
+			count, err := m.Count(ctx, t.everyNode())
+			if err != nil {
+				return err
+			}
+			touched, nodes = append(touched, t), nodes+count
 		}
-		err = m.Scan(ctx, t.everyNode(), func(entries []ordmap.Entry) (bool, error) {
+	}
+	if most, err := isShare(ctx, current, nodes, 2); err != nil {
+		return err
+	} else if most {
+		return current.Root().Walk(ctx, visit)
+	}
+	for i := 0; i < len(touched) && err == nil; i++ {
+		err = m.Scan(ctx, touched[i].everyNode(), func(entries []ordmap.Entry) (bool, error) {
 			// A snapshot of its own for each group, so that located parents do not pile up.
 			nodes, err := findAll(ctx, tree.Open(current.Loader, current.Roots), entries)
 			if err != nil {
@@ -67,7 +85,7 @@ func (u *Upkeep) migrate(ctx context.Context, before, current *tree.Snapshot, st
 		txn.Rules, txn.KeepStamps = u.To.ID, true
 		return txn
 	}
-	source, txn := current, begin()
+	source, txn, reindexed := current, begin(), u.reindexed()
 	finish := func() (err error) {
 		if current, err = txn.Finish(ctx, func(e tree.Effect) error { u.reindex(e); return nil }); err == nil {
 			current, err = u.index(ctx, current)
@@ -78,7 +96,7 @@ func (u *Upkeep) migrate(ctx context.Context, before, current *tree.Snapshot, st
 		if u.seen[n.UUID] {
 			return nil
 		}
-		if err := u.migrateNode(ctx, txn, n); err != nil || len(u.edits) < migrateEdits && txn.Size() < migrateBytes {
+		if err := u.migrateNode(ctx, txn, n, reindexed); err != nil || len(u.edits) < migrateEdits && txn.Size() < migrateBytes {
 			return err
 		}
 		if err := finish(); err != nil {
@@ -102,10 +120,30 @@ func (u *Upkeep) migrate(ctx context.Context, before, current *tree.Snapshot, st
 	return current, u.checkAffected(ctx, before, current)
 }
 
-func (u *Upkeep) migrateNode(ctx context.Context, txn *tree.Txn, n *tree.Node) error {
+// indexChange is the indexes that a type loses and gains.
+type indexChange struct{ lost, gained []*index }
+
+// reindexed returns the types that change in nothing but their indexes, by name.
+func (u *Upkeep) reindexed() map[string]indexChange {
+	types, steps := map[string]indexChange{}, u.lineage().steps()
+	for _, t := range u.From.Types {
+		if !slices.ContainsFunc(steps, func(x translation) bool { return x.touchesAny() || !x.keepsValues(x.from.Type(t.Name)) }) {
+			types[t.Name] = indexChange{u.From.indexesNotIn(u.To, t.Name), u.To.indexesNotIn(u.From, t.Name)}
+		}
+	}
+	return types
+}
+
+func (u *Upkeep) migrateNode(ctx context.Context, txn *tree.Txn, n *tree.Node, reindexed map[string]indexChange) error {
 	state, err := n.State(ctx)
 	if err != nil {
 		return err
+	}
+	if change, ok := reindexed[state.Content.Type]; ok {
+		if _, done := u.seen[n.UUID]; !done {
+			u.replace(n.UUID, sorted(u.From.appendStems(nil, change.lost, state)), sorted(u.To.appendStems(nil, change.gained, state)))
+		}
+		return nil
 	}
 	lose := func(field, locale, why string) bool {
 		if u.Impact.Lost++; len(u.Impact.Losses) < MaxLosses {
@@ -191,7 +229,7 @@ func (t *Type) hasRequired() bool {
 }
 
 // CheckComplete tests that a whole draft, under this schema, can replace a published snapshot. It reads only
-// what differs, unless the schemas do.
+// what differs, unless a type has changed under its nodes.
 func (s *Schema) CheckComplete(ctx context.Context, published *tree.Snapshot, old *Schema, draft *tree.Snapshot) error {
 	if !slices.ContainsFunc(s.Types, (*Type).hasRequired) {
 		return nil
@@ -199,7 +237,8 @@ func (s *Schema) CheckComplete(ctx context.Context, published *tree.Snapshot, ol
 	check := func(n *tree.Node, content *tree.Content) error {
 		return about(ctx, draft, n.UUID, s.complete(content.Fields))
 	}
-	if !s.Same(old) {
+	x := translation{from: old, to: s}
+	if !s.Same(old) && (x.touchesAny() || slices.ContainsFunc(old.Types, func(t *Type) bool { return t.IsNode() && !x.unchanged(t) })) {
 		return draft.Root().Walk(ctx, check)
 	}
 	var group []*tree.Node

@@ -126,6 +126,12 @@ func (x translation) node(f tree.Fields) tree.Fields {
 	return f
 }
 
+// keepsLocales reports whether every value stays in its locale, as it does when locales are only added or reordered.
+func (x translation) keepsLocales() bool {
+	return x.from.Locales[0] == x.to.Locales[0] &&
+		!slices.ContainsFunc(x.from.Locales, func(locale string) bool { return !slices.Contains(x.to.Locales, locale) })
+}
+
 // locales respells locales and follows a change of the default.
 func (x translation) locales(f tree.Fields) tree.Fields {
 	if slices.Equal(x.from.Locales, x.to.Locales) {
@@ -265,8 +271,9 @@ func (x translation) widens(old, f *Field) bool {
 	return old.Kind == Reference && !slices.ContainsFunc(old.Target.Members, func(t *Type) bool { return f.Target.Member(x.typeName(t.Name)) == nil })
 }
 
-// fingerprint writes all about a type that its nodes' values and index entries depend on.
-func (t *Type) fingerprint(out *strings.Builder, done map[*Type]bool) {
+// fingerprint writes all about a type that its nodes' values and their keys depend on. It leaves out an optional
+// field that an older schema lacks, since no node has a value for it.
+func (t *Type) fingerprint(out *strings.Builder, older *Schema, done map[*Type]bool) {
 	fmt.Fprint(out, "{", t.Name, " ", t.Class, t.Embedded, typeNames(t.Members))
 	if done[t] || t.IsNode() && len(done) > 0 {
 		return
@@ -276,10 +283,10 @@ func (t *Type) fingerprint(out *strings.Builder, done map[*Type]bool) {
 	for _, v := range t.Values {
 		fmt.Fprint(out, " ", v.Name, "<", v.renamedFrom)
 	}
-	for _, x := range t.indexes {
-		fmt.Fprint(out, x.id)
-	}
 	for _, f := range t.Fields {
+		if was := older.Type(t.Name); was != nil && was.Field(f.Name) == nil && !f.Required && f.renamedFrom == "" {
+			continue
+		}
 		fmt.Fprintln(out, f.Name, f.Kind.Name, f.List, f.Required, f.Localized, f.unique, f.renamedFrom, f.pattern)
 		for _, b := range []*bound{f.min, f.max} {
 			if fmt.Fprint(out, "|"); b != nil {
@@ -288,14 +295,24 @@ func (t *Type) fingerprint(out *strings.Builder, done map[*Type]bool) {
 		}
 		if f.Target != nil {
 			for _, target := range append([]*Type{f.Target}, f.Target.Members...) {
-				target.fingerprint(out, done)
+				target.fingerprint(out, older, done)
 			}
 		}
 	}
 }
 
-// unchanged reports whether nodes of one of the old schema's types need no attention.
+// touchesAny reports whether a node may need attention whatever its type: its locales change, or its label becomes a type.
+func (x translation) touchesAny() bool {
+	return !x.keepsLocales() || len(x.from.Types) == 0 && len(x.to.Types) > 0
+}
+
+// unchanged reports whether nodes of one of the old schema's types need no attention, unless touchesAny.
 func (x translation) unchanged(old *Type) bool {
+	return x.keepsValues(old) && len(x.from.indexesNotIn(x.to, old.Name))+len(x.to.indexesNotIn(x.from, old.Name)) == 0
+}
+
+// keepsValues is unchanged, but for which indexes the type has.
+func (x translation) keepsValues(old *Type) bool {
 	if old == nil {
 		return false
 	}
@@ -304,7 +321,7 @@ func (x translation) unchanged(old *Type) bool {
 		return false // with a type renamed, an equal fingerprint may mean other types
 	}
 	var before, after strings.Builder
-	old.fingerprint(&before, map[*Type]bool{})
-	t.fingerprint(&after, map[*Type]bool{})
+	old.fingerprint(&before, x.from, map[*Type]bool{})
+	t.fingerprint(&after, x.from, map[*Type]bool{})
 	return before.String() == after.String()
 }

@@ -67,11 +67,15 @@ func (u *Upkeep) reindex(e tree.Effect) {
 	if old == u.To && old.sameStems(e.Before, e.After) {
 		return
 	}
-	before, after := old.stems(e.Before), u.To.stems(e.After)
+	u.replace(e.UUID, old.stems(e.Before), u.To.stems(e.After))
+}
+
+// replace changes a node's keys from one sorted list of stems to another.
+func (u *Upkeep) replace(id uuid.UUID, before, after []string) {
 	for i, stems := range [][2][]string{{before, after}, {after, before}} {
 		for _, stem := range stems[0] {
 			if _, both := slices.BinarySearch(stems[1], stem); !both {
-				u.edits = append(u.edits, ordmap.Edit{Key: stem + string(e.UUID[:]), Delete: i == 0})
+				u.edits = append(u.edits, ordmap.Edit{Key: stem + string(id[:]), Delete: i == 0})
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package forest_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 	"treecms/internal/forest"
 	"treecms/internal/tree"
 	"treecms/store/memory"
+	"treecms/store/storetest"
 )
 
 func (f site) setTypes(sdl string) {
@@ -98,5 +100,70 @@ func TestAListCostsLittleWhereAnIndexWouldMisleadAndPaysForWhatItTests(t *testin
 	long := contenttype.All(must(typ.Field("n").Test("eq", -1)), must(typ.Field("body").Test("contains", "y")))
 	if must(query(contenttype.Query{Where: long}).Count(t.Context())); spent < 256 {
 		t.Errorf("testing a megabyte counted as %d nodes", spent)
+	}
+}
+
+func TestANewOptionalFieldOrLocaleReadsNoPage(t *testing.T) {
+	counter := storetest.Count(memory.New())
+	f := newSite(t, counter)
+	f.setTypes(`type Page { title: String! @localized  n: Int @index  box: Box } type Box @embedded { a: Int }`)
+	var edits []tree.Edit
+	for i := range 500 {
+		edits = append(edits, page("/", fmt.Sprint(i), `{"title": "t", "n": 1, "box": {"a": 1}}`))
+	}
+	f.edit(edits...)
+	must(f.publish(forest.PublishRequest{}))
+
+	f = join(t, counter, 0)
+	counter.Reset()
+	f.setTypes(`type Page { more: Page  title: String! @localized  n: Int @index  box: Box } type Box @embedded { a: Int  b: Int }`)
+	_, _, err := f.session().SetContentTypes(t.Context(), forest.TypesRequest{Forest: "f", KeepSDL: true, Locales: []string{"en", "fr", "de", "de-CH"}})
+	must(must(f.publish(forest.PublishRequest{})), err)
+	if read := counter.Counts().NodesRead; read > 10 {
+		t.Errorf("%d nodes were read", read)
+	}
+	f.check()
+
+	for _, sdl := range []string{
+		`type Page { must: Int!  title: String! @localized  n: Int @index  box: Box } type Box @embedded { a: Int }`,
+		`type Page { title: String! @localized  n: Int @index  box: Box } type Box @embedded { a: Int  must: Int! }`,
+	} {
+		f.setTypes(sdl)
+		for _, nodes := range [][]tree.Ref{nil, {}} {
+			if _, err := f.publish(forest.PublishRequest{Nodes: nodes, ContentTypes: true}); !fault.Is(err, fault.Invalid) {
+				t.Errorf("publishing %s: %v", sdl, err)
+			}
+		}
+	}
+}
+
+func TestIndexesStayRightThroughRandomChangesOfTypesAndLocales(t *testing.T) {
+	for seed := range uint64(8) {
+		random, f := rand.New(rand.NewPCG(seed, 9)), newSite(t, memory.New())
+		maybe := func(text string) string { return []string{"", text}[random.IntN(2)] }
+		f.setTypes(`type Page { s: String @localized  tags: [String!] } type Other { n: Int }`)
+		for i := range 12 {
+			if f.edit(page("/", fmt.Sprint(i), fmt.Sprintf(`{"s": "%d", "tags": ["a", "a", "%[1]d"]}`, i))); seed%2 == 0 {
+				f.edit(add("/", fmt.Sprint("untyped", i))) // so that pages are found by the index, and not by a walk
+			}
+		}
+		must(f.publish(forest.PublishRequest{}))
+		for step := range 20 {
+			request := forest.TypesRequest{Forest: "f", AllowDataLoss: true, SDL: fmt.Sprintf(
+				`type Page %s %s { s: String @localized %s  tags: [String!] %s  %s } type Other { n: Int %s }`, maybe(`@index(by: ["_parent", "s"])`),
+				maybe(`@index(by: ["tags", "s"])`), maybe("@index"), maybe("@index"), maybe("extra: Int "+maybe("@index")), maybe("@index"))}
+			request.Locales = strings.Fields("en " + maybe("fr ") + "de " + maybe("de-CH"))
+			_, _, err := f.session().SetContentTypes(t.Context(), request)
+			must(0, err)
+			node := path(fmt.Sprint("/", random.IntN(12)))
+			f.edit(tree.Update{Node: node, Set: []tree.Attr{{Name: "s", Locale: maybe("de"), Value: tree.Quote(fmt.Sprint("step ", step))}}})
+			if random.IntN(3) == 0 {
+				must(f.publish(forest.PublishRequest{Nodes: []tree.Ref{node}, ContentTypes: true}))
+			}
+			for _, at := range []forest.At{draft, published} {
+				v := f.view(at)
+				must(0, v.Schema.Verify(t.Context(), v.Snapshot))
+			}
+		}
 	}
 }
