@@ -59,11 +59,17 @@ func (v *View) History(ctx context.Context, after store.Hash, limit int) ([]*Rev
 			next, err = f.parent(ctx, l, next)
 		}
 	}
-	var list []*Revision
-	for err == nil && next != nil && len(list) < limit {
-		if list = append(list, next); len(list) < limit {
-			next, err = f.parent(ctx, l, next)
-		}
+	if next == nil || err != nil {
+		return nil, err
+	}
+	// Each is sought by the skip links, which takes a few rounds of the store where following parents takes one for each.
+	list := make([]*Revision, min(uint64(limit), next.Seq))
+	err = loader.Each(ctx, len(list), func(ctx context.Context, i int) (err error) {
+		list[i], err = f.atSeq(ctx, l, next, next.Seq-uint64(i))
+		return err
+	})
+	if gone := slices.Index(list, nil); gone >= 0 {
+		list = list[:gone]
 	}
 	return list, err
 }

@@ -165,19 +165,29 @@ type differ struct {
 	classify      bool
 	visit         func(Change) bool
 	leave         func(uuid.UUID) error // if set, told of each node that has left an entry but still exists
+	paired        int                   // entries so far
+	cold          bool                  // it has waited for the store since it last set out to scout
+}
+
+// deltas yields the entries that differ among a node's children, from a key.
+func (p Pair) deltas(ctx context.Context, from string) iter.Seq2[ordmap.Delta, error] {
+	return func(yield func(ordmap.Delta, error) bool) {
+		before, err := p.Before.ChildMap(ctx)
+		var after ordmap.Map
+		if err == nil {
+			after, err = p.After.ChildMap(ctx)
+		}
+		if err != nil {
+			yield(ordmap.Delta{}, err)
+		} else if before.Len()+after.Len() > 0 {
+			ordmap.Diff(ctx, before, after, from)(yield)
+		}
+	}
 }
 
 func (d *differ) below(ctx context.Context, parent Pair, trail, from Trail) error {
 	if parent.Before != nil && parent.After != nil && parent.Before.Version == parent.After.Version {
 		return nil
-	}
-	before, err := parent.Before.ChildMap(ctx)
-	if err != nil {
-		return err
-	}
-	after, err := parent.After.ChildMap(ctx)
-	if err != nil || before.Len()+after.Len() == 0 {
-		return err
 	}
 	start := ""
 	if len(from) > 0 {
@@ -185,7 +195,7 @@ func (d *differ) below(ctx context.Context, parent Pair, trail, from Trail) erro
 	}
 	var group []ordmap.Delta
 	size := 32 // it grows, so that a short page reads little and a long one in few rounds
-	for delta, err := range ordmap.Diff(ctx, before, after, start) {
+	for delta, err := range parent.deltas(ctx, start) {
 		if err != nil {
 			return err
 		}
@@ -200,9 +210,10 @@ func (d *differ) below(ctx context.Context, parent Pair, trail, from Trail) erro
 }
 
 func (d *differ) visitGroup(ctx context.Context, parent Pair, group []ordmap.Delta, trail, from Trail) error {
-	changes, err := loader.Map(ctx, group, func(ctx context.Context, delta ordmap.Delta) (Change, error) {
-		return d.pair(ctx, parent, delta)
-	})
+	changes, err := d.pairs(ctx, parent, group)
+	if d.paired += len(changes); d.cold && err == nil {
+		err = d.scout(ctx, changes)
+	}
 	for i := 0; i < len(changes) && err == nil; i++ {
 		change, key := changes[i], group[i].Key
 		if change.Pair == (Pair{}) {
@@ -221,6 +232,46 @@ func (d *differ) visitGroup(ctx context.Context, parent Pair, group []ordmap.Del
 		err = d.below(ctx, change.Pair, change.Trail, rest)
 	}
 	return err
+}
+
+// scout reads ahead below some siblings, level by level, so that the walk does not wait for the store under each in turn.
+// Like the groups, it reads more the longer the walk has gone on.
+func (d *differ) scout(ctx context.Context, level []Change) error {
+	for room := min(32+2*d.paired, walkGroup); ; room -= len(level) {
+		level = slices.DeleteFunc(slices.Clone(level), func(c Change) bool {
+			return c.Before == nil || c.After == nil || c.Before.Version == c.After.Version || c.After.size == 1
+		})
+		if level = level[:min(len(level), room)]; len(level) < 2 {
+			return nil
+		}
+		d.cold = false
+		below, err := loader.Map(ctx, level, func(ctx context.Context, parent Change) ([]Change, error) {
+			var group []ordmap.Delta
+			for delta, err := range parent.deltas(ctx, "") {
+				if err != nil {
+					return nil, err
+				} else if group = append(group, delta); len(group) == room/len(level) {
+					break
+				}
+			}
+			return d.pairs(ctx, parent.Pair, group)
+		})
+		if err != nil {
+			return err
+		}
+		level = slices.Concat(below...)
+	}
+}
+
+func (d *differ) pairs(ctx context.Context, parent Pair, group []ordmap.Delta) ([]Change, error) {
+	if len(group) == 0 {
+		return nil, nil
+	}
+	return loader.Map(ctx, group, func(ctx context.Context, delta ordmap.Delta) (Change, error) {
+		change, err := d.pair(ctx, parent, delta)
+		d.cold = d.cold || loader.Pending(err)
+		return change, err
+	})
 }
 
 // pair finds both sides of a differing entry. It returns no pair for the place that a moved node has left.
