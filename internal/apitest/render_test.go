@@ -52,6 +52,9 @@ func TestASiteShowsWhatIsPublishedNowAndNothingElse(t *testing.T) {
 		page := shows(t, s.Anonymous, "/sites/f/site/a", "<h1>&lt;b&gt;First</h1>", "<em>text</em>", "About it", "x, &lt;y&gt;",
 			`href="/sites/f/site/a/Caf%C3%A9%20&amp;%20co%3F"`, "!weight", "!unseen", "!Second")
 		shows(t, s.Anonymous, "/sites/F/site/A/caf%C3%A9%20&%20co%3F/", `Breadcrumbs`, `aria-current="page"`)
+		shows(t, s.Anonymous, "/sites/f/site/", `<a href="/sites/f/site/a">&lt;b&gt;First</a><p>About it</p></li>`,
+			`<li class="d0"><a href="/sites/f/site/a">&lt;b&gt;First</a></li>`, "!<b>")
+		fetch(s.Anonymous, "/sites/f%2Fsite/a").HasStatus(http.StatusNotFound)
 		tag := page.HasStatus(http.StatusOK, "Cache-Control", "public, no-cache").Header.Get("Etag")
 		fetch(s.Anonymous, "/sites/f/site/a", "If-None-Match", tag).HasStatus(http.StatusNotModified)
 		site.Publish()

@@ -51,16 +51,26 @@ func fixedFile(mediaType, text, caching string) http.HandlerFunc {
 	return file.send
 }
 
-// readerView opens the view that a request for a page or an asset is for: a preview link's, or else the published one.
-func (a *api) readerView(r *http.Request) (*forest.View, error) {
+// reader authenticates a request for a page or an asset. open gives the view that it is for: a preview link's, or else the published one.
+func (a *api) reader(r *http.Request) (_ *forest.Session, open func() (*forest.View, error), _ error) {
 	if key := r.PathValue("key"); key != "" {
-		return a.service.OpenPreview(r.Context(), r.PathValue("forest"), key, "")
+		view, err := a.service.OpenPreview(r.Context(), r.PathValue("forest"), key, "")
+		if err != nil {
+			return nil, nil, err
+		}
+		return view.Session(), func() (*forest.View, error) { return view, nil }, nil
 	}
 	session, err := a.session(r.Context(), r.Header["Authorization"])
+	return session, func() (*forest.View, error) { return session.View(r.Context(), r.PathValue("forest"), forest.At{}, "") }, err
+}
+
+// readerView is reader and open.
+func (a *api) readerView(r *http.Request) (*forest.View, error) {
+	_, open, err := a.reader(r)
 	if err != nil {
 		return nil, err
 	}
-	return session.View(r.Context(), r.PathValue("forest"), forest.At{}, "")
+	return open()
 }
 
 func (a *api) page(w http.ResponseWriter, r *http.Request, engine *render.Engine) {
@@ -68,7 +78,7 @@ func (a *api) page(w http.ResponseWriter, r *http.Request, engine *render.Engine
 	if key != "" {
 		headers = previewHeaders
 	}
-	view, err := a.readerView(r)
+	session, open, err := a.reader(r)
 	if err != nil {
 		a.refusePage(w, r, headers, nil, err)
 		return
@@ -78,15 +88,21 @@ func (a *api) page(w http.ResponseWriter, r *http.Request, engine *render.Engine
 	if strings.HasSuffix(r.URL.Path, ".xml") {
 		origin = originOf(r)
 	}
-	q := questionOf(r, gqlserver.Request{}, view.Session())
-	if cached := a.responses.get(r.Context(), q, []byte(origin), view.Session()); cached != nil {
+	// An escaped slash can make two forests' paths decode alike.
+	q, payload := questionOf(r, gqlserver.Request{}, session), []byte(origin+r.URL.RawPath)
+	if cached := a.responses.get(r.Context(), q, payload, session); cached != nil {
 		cached.send(w, r)
+		return
+	}
+	view, err := open()
+	if err != nil {
+		a.refusePage(w, r, headers, nil, err)
 		return
 	}
 	out := takeBuffer()
 	defer releaseBuffer(out)
 	var answer render.Answer
-	err = a.admitted(r, view.Session(), "render", func(ctx context.Context) (err error) {
+	err = a.admitted(r, session, "render", func(ctx context.Context) (err error) {
 		request := render.Request{PreviewKey: key, Path: r.PathValue("path"), Query: r.URL.Query(), Origin: origin}
 		if request.View, err = view.In(request.Query.Get("locale")); err == nil {
 			answer, err = engine.Render(ctx, request, out)
@@ -103,7 +119,7 @@ func (a *api) page(w http.ResponseWriter, r *http.Request, engine *render.Engine
 		headers = withHeader(headers, "Content-Type", "application/xml; charset=utf-8")
 	}
 	page := &response{Reply: gqlserver.Reply{Status: answer.Status, Body: out.Bytes(), Reusable: answer.Location == ""}, headers: headers}
-	a.responses.keep(q, []byte(origin), view.Session(), page)
+	a.responses.keep(q, payload, session, page)
 	page.send(w, r)
 }
 

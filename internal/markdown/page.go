@@ -69,9 +69,8 @@ func NewPageRenderer(cacheBytes uint64) *PageRenderer {
 
 // These work on sanitised HTML, in whose text every quote and angle bracket is escaped.
 var (
-	addressAttribute = regexp.MustCompile(` (?:href|src)="([^"]*)"`)
-	alertStart       = regexp.MustCompile(`(?i)<blockquote>\n<p>\[!(note|tip|important|warning|caution)\][+-]? *([^\n<]*)`)
-	scrollable       = strings.NewReplacer("<pre>", `<pre tabindex="0">`, "<table>", `<table tabindex="0">`, `type="checkbox"`, `type="checkbox" aria-label="Done"`)
+	alertStart = regexp.MustCompile(`<blockquote>\n<p>\[!((?i)note|tip|important|warning|caution)\][+-]? *([^\n<]*)`)
+	scrollable = strings.NewReplacer("<pre>", `<pre tabindex="0">`, "<table>", `<table tabindex="0">`, `type="checkbox"`, `type="checkbox" aria-label="Done"`)
 )
 
 // Page renders a text.
@@ -87,10 +86,22 @@ func (r *PageRenderer) render(written string) *Page {
 	raw := outputFor(written)
 	_ = r.markdown.Renderer().Render(raw, source, document) // only writing can fail, and this writes to memory
 	page.HTML = alertStart.ReplaceAllStringFunc(scrollable.Replace(r.policy.SanitizeReader(&raw.buffer).String()), alert)
-	for _, at := range addressAttribute.FindAllStringSubmatchIndex(page.HTML, -1) {
-		page.Links = append(page.Links, Link{html.UnescapeString(page.HTML[at[2]:at[3]]), at[2], at[3]})
-	}
+	page.Links = linksIn(page.HTML)
 	return page
+}
+
+// linksIn finds the addresses in sanitised HTML, where each pair of quotes is an attribute's.
+func linksIn(sanitised string) (links []Link) {
+	for rest := sanitised; rest != ""; {
+		var before, value string
+		before, rest, _ = strings.Cut(rest, `"`)
+		start := len(sanitised) - len(rest)
+		value, rest, _ = strings.Cut(rest, `"`)
+		if rest != "" && (strings.HasSuffix(before, " href=") || strings.HasSuffix(before, " src=")) {
+			links = append(links, Link{html.UnescapeString(value), start, start + len(value)})
+		}
+	}
+	return links
 }
 
 func alert(start string) string {

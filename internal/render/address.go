@@ -30,20 +30,21 @@ func Base(forest, previewKey string) string {
 	return SitesPath + url.PathEscape(forest) + "/"
 }
 
-func escapePath(path string) string {
-	names := tree.SplitPath(path)
-	for i, name := range names {
-		names[i] = url.PathEscape(name)
-	}
-	return strings.Join(names, "/")
-}
-
 func (s *site) addressOf(root *tree.Node, path, locale string) string {
-	address := s.base + url.PathEscape(root.Name) + "/" + escapePath(path)
-	if locale != s.view.Schema.Locales[0] {
-		address += "?locale=" + locale
+	address := append(append(make([]byte, 0, 256), s.base...), url.PathEscape(root.Name)...)
+	start := len(address)
+	for name := range strings.SplitSeq(path, "/") {
+		if name != "" {
+			address = append(append(address, '/'), url.PathEscape(name)...)
+		}
 	}
-	return address
+	if len(address) == start {
+		address = append(address, '/')
+	}
+	if locale != s.view.Schema.Locales[0] {
+		address = append(append(address, "?locale="...), locale...)
+	}
+	return string(address)
 }
 
 func (s *site) address(n *tree.Node, locale string) string {

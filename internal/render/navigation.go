@@ -18,7 +18,7 @@ const (
 
 // Children is one page of a node's children.
 type Children struct {
-	Items          []*Page
+	Items          Items
 	Previous, Next *Link
 }
 
@@ -98,8 +98,8 @@ func (p *Page) listFrom(first, nearest *Page) *Link {
 }
 
 // Navigation returns the top level of the tree, opened along the way to this page. Of a wide level it has the part around that way.
-func (p *Page) Navigation() ([]Entry, error) {
-	return remember(&p.navigation, func() ([]Entry, error) { return p.level(nil, append(p.node.Ancestors(), p.node), 0) })
+func (p *Page) Navigation() (Entries, error) {
+	return remember(&p.navigation, func() (Entries, error) { return p.level(nil, append(p.node.Ancestors(), p.node), 0) })
 }
 
 func (p *Page) level(entries []Entry, way []*tree.Node, depth int) ([]Entry, error) {

@@ -29,7 +29,7 @@ type Page struct {
 	body       *template.HTML
 	attributes map[string]any
 	children   *Children
-	navigation *[]Entry
+	navigation *Entries
 	ancestors  *[]*Page
 	fields     *[]Field
 }
@@ -127,7 +127,16 @@ func (p *Page) URL() string {
 // Attributes returns all attributes as a reader in this locale sees them.
 func (p *Page) Attributes() map[string]any {
 	if p.attributes == nil {
-		p.attributes, _ = tree.Decode(string(p.content.AppendJSON(nil, p.site.view.Chain))).(map[string]any)
+		p.attributes = map[string]any{}
+		for _, attr := range p.content.Attrs {
+			if _, done := p.attributes[attr.Name]; done {
+				continue
+			} else if text, ok := tree.Unquote(p.value(attr.Name)); ok {
+				p.attributes[attr.Name] = text
+			} else if value := p.value(attr.Name); value != "" {
+				p.attributes[attr.Name] = tree.Decode(value)
+			}
+		}
 	}
 	return p.attributes
 }

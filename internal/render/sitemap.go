@@ -62,18 +62,11 @@ func (s *site) sitemap(root *tree.Node, origin, part string, out *bytes.Buffer) 
 
 // nodesFrom returns nodes by their rank among the forest's UUIDs.
 func (s *site) nodesFrom(places ordmap.Map, rank, count int) ([]*tree.Node, error) {
-	// The key with that rank is the highest that has no more than so many below it, and is found bit by bit.
-	var key uuid.UUID
-	for bit := range 8 * len(key) {
-		higher := key
-		higher[bit/8] |= 0x80 >> (bit % 8)
-		if below, err := places.Rank(s.ctx, string(higher[:])); err != nil {
-			return nil, err
-		} else if below <= rank {
-			key = higher
-		}
+	key, ok, err := places.KeyAt(s.ctx, rank)
+	if !ok {
+		return nil, err
 	}
-	entries, err := places.List(s.ctx, ordmap.Range{From: string(key[:]), Limit: count})
+	entries, err := places.List(s.ctx, ordmap.Range{From: key, Limit: count})
 	if err != nil {
 		return nil, err
 	}
