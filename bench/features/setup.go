@@ -13,7 +13,7 @@ import (
 
 const (
 	fewestPages = 30
-	mostRanked  = 50_000 // a list without an index reads them all, and a request may read only so many nodes
+	mostRanked  = 40_000 // a list without an index reads them all, and a request may read only so many nodes
 	edited      = 30     // versions of the first page
 	fields      = " benchRank: Int @index benchPlain: Int benchLink: Page benchNote: String @localized "
 )
@@ -53,7 +53,7 @@ var setup = []feature{
 	{"add fields and an index", 1, func(s *site) {
 		s.setTypes(pageType.ReplaceAllString(s.query(`forest(name: "f", at: $at) { contentTypes }`, draft).one("contentTypes"), "${0}"+fields), 0)
 	}},
-	{"edit up to 50,000 pages", 1, func(s *site) {
+	{"edit up to 40,000 pages", 1, func(s *site) {
 		s.ranked = min(len(s.pages), mostRanked)
 		var edits []vars
 		for i, p := range s.pages[:s.ranked] {

@@ -73,7 +73,7 @@ var writes = []feature{
 		s.setTypes(strings.Replace(s.sdl, "benchPlain: Int", "benchPlain: Int @index", 1), 0)
 		want(s.graphql("/graphql/f?at=draft", "query", `pageList(where: {benchPlain: {gte: 7}}) { totalCount }`, nil).one("totalCount"), s.ranked-7)
 	}},
-	{"rename a field of up to 50,000 pages", 1, func(s *site) {
+	{"rename a field of up to 40,000 pages", 1, func(s *site) {
 		s.setTypes(strings.Replace(s.sdl, "benchLink: Page", `benchOther: Page @renamed(from: "benchLink")`, 1), s.ranked)
 		s.wantField(draft, s.some(changed), "benchOther", s.pages[0].uuid)
 	}},
