@@ -26,6 +26,8 @@ const (
 	probeAfter = 700 * time.Millisecond
 	// raceTime is how long a batch keeps trying while other servers move the head first.
 	raceTime = 20 * time.Second
+	// leastTries lets a batch that takes longer than that lose once, and then have a turn.
+	leastTries = 3
 )
 
 // job is one commit in a head's queue.
@@ -200,7 +202,7 @@ func (h *head) fail(jobs []*job, err error) {
 // jobs, with any that joined meanwhile, and the move that it made. guess, if not nil, is probably still the head.
 func (h *head) land(ctx context.Context, jobs []*job, guess *Revision) (_ []*job, from, to *Revision, err error) {
 	deadline := time.Now().Add(raceTime)
-	for lost := false; time.Now().Before(deadline); guess = nil {
+	for lost, tries := false, 0; tries < leastTries || time.Now().Before(deadline); guess, tries = nil, tries+1 {
 		if err := h.queueUp(ctx, lost); err != nil {
 			return jobs, nil, nil, err
 		}
@@ -232,6 +234,7 @@ func (h *head) land(ctx context.Context, jobs []*job, guess *Revision) (_ []*job
 
 // build gives each job that changes something a revision, stores the new objects, and returns the last revision.
 func (h *head) build(ctx context.Context, jobs []*job, head *Revision) (*Revision, error) {
+	defer h.showLife(ctx)()
 	staged, attempt, from := h.loader.Fork(), &batch{}, head
 	if err := h.warm(ctx, jobs, head, attempt); err != nil {
 		return nil, err

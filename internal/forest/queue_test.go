@@ -1,6 +1,7 @@
 package forest_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -22,6 +23,9 @@ import (
 )
 
 const lease = 25 * time.Millisecond
+
+// An object that holds slowMark takes slowPut to write.
+const slowMark, slowPut = "slow to write", 100 * time.Millisecond
 
 // shared is a store that several servers can use, and whose calls a test can intercept.
 type shared struct {
@@ -57,7 +61,11 @@ func (s *shared) Swap(ctx context.Context, forest uuid.UUID, name string, from, 
 }
 
 func (s *shared) Put(ctx context.Context, forest uuid.UUID, objects []store.Object) error {
-	time.Sleep(time.Duration(len(objects)) * 100 * time.Microsecond)
+	for _, object := range objects {
+		if time.Sleep(100 * time.Microsecond); bytes.Contains(object.Data, []byte(slowMark)) {
+			time.Sleep(slowPut)
+		}
+	}
 	return s.Store.Put(ctx, forest, objects)
 }
 
@@ -192,6 +200,28 @@ func TestServersThatWriteAtOnceTakeTurnsAndOutliveOneThatStops(t *testing.T) {
 		group.Wait()
 		if more := done[0].Load() - shares[0]; more < shares[0] {
 			t.Errorf("after a server stopped, another made only %d commits", more)
+		}
+	})
+}
+
+func TestASlowCommitLandsBesideAServerThatKeepsWriting(t *testing.T) {
+	twoServers(t, func(t *testing.T, _ *shared, _ *storetest.Counter, a, b site) {
+		var writer sync.WaitGroup
+		var landed atomic.Bool
+		writer.Go(func() {
+			for i := 0; !landed.Load(); i++ {
+				b.edit(tree.Update{Node: path("/"), Set: text("n", fmt.Sprint(i))})
+				time.Sleep(100 * time.Millisecond)
+			}
+		})
+		defer writer.Wait()
+		defer landed.Store(true)
+		edits := make([]tree.Edit, 3*time.Second/slowPut)
+		for i := range edits {
+			edits[i] = add("/", fmt.Sprint(i), text("speed", slowMark)...)
+		}
+		if _, err := a.try(forest.EditRequest{Edits: edits}); err != nil {
+			t.Error(err)
 		}
 	})
 }

@@ -2,7 +2,6 @@ package forest
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"math/rand/v2"
 	"time"
@@ -15,8 +14,7 @@ import (
 // commits safe is the compare-and-set on the head itself, so a turn can be skipped, lost or ignored at any time.
 
 const (
-	turnSuffix = "/turn"
-	// turnPatience is the least time that a turn may last before those who wait take its holder for dead.
+	// turnPatience is the least time that a turn's holder may give no sign before those who wait take it for dead.
 	// On a slow ring they allow several times what their own turns take.
 	turnPatience = time.Second
 	// turnGlance is how often a server without a ticket looks whether others are taking turns.
@@ -28,15 +26,6 @@ const (
 	// It waits for the next commits of the clients that it has just answered, for one part in turnLinger of that time.
 	turnLinger = 20
 )
-
-// tickets is the value of a turn head. Nobody is waiting when the two are equal.
-type tickets struct{ serving, next uint64 }
-
-func (t tickets) value() (h store.Hash) {
-	binary.BigEndian.PutUint64(h[:], t.serving)
-	binary.BigEndian.PutUint64(h[8:], t.next)
-	return h
-}
 
 // turn is this server's place in the line for a head. Only the head's worker uses it.
 type turn struct {
@@ -64,16 +53,17 @@ func (t *turn) pause(lasted time.Duration) time.Duration {
 }
 
 func (h *head) lookAtLine(ctx context.Context) error {
-	value, err := h.service.store.Head(ctx, h.forest, h.name+turnSuffix)
+	line, err := h.readLine(ctx)
 	if err == nil {
-		h.turn.line, h.turn.looked = tickets{binary.BigEndian.Uint64(value[:]), binary.BigEndian.Uint64(value[8:])}, time.Now()
+		h.turn.line, h.turn.looked = line, time.Now()
 	}
 	return err
 }
 
 // changeLine reports whether the line was as last seen, and is now as given. If it was not, it looks again.
-func (h *head) changeLine(ctx context.Context, to tickets) (bool, error) {
-	err := h.service.store.Swap(ctx, h.forest, h.name+turnSuffix, h.turn.line.value(), to.value())
+func (h *head) changeLine(ctx context.Context, serving, next uint64) (bool, error) {
+	to := tickets{serving: serving, next: next}
+	err := h.swapLine(ctx, h.turn.line, to)
 	if errors.Is(err, store.ErrRefused) {
 		sleep(ctx, rand.N(time.Millisecond))
 		return false, h.lookAtLine(ctx)
@@ -98,7 +88,7 @@ func (h *head) queueUp(ctx context.Context, lostRace bool) error {
 	for !t.held {
 		var err error
 		t.ticket = t.line.next
-		if t.held, err = h.changeLine(ctx, tickets{t.line.serving, t.line.next + 1}); errors.Is(err, store.ErrUnknown) {
+		if t.held, err = h.changeLine(ctx, t.line.serving, t.line.next+1); errors.Is(err, store.ErrUnknown) {
 			return nil
 		} else if err != nil {
 			return err
@@ -110,16 +100,17 @@ func (h *head) queueUp(ctx context.Context, lostRace bool) error {
 // awaitTurn waits until the server's ticket is served, if it has one. After an error it has none.
 func (h *head) awaitTurn(ctx context.Context) (err error) {
 	t := &h.turn
-	for serving, since := t.line.serving, time.Now(); t.held && t.line.serving < t.ticket && err == nil; {
+	for last, since := t.line, time.Now(); t.held && t.line.serving < t.ticket && err == nil; {
 		if time.Since(since) > max(turnPatience, 4*t.length) {
-			_, err = h.changeLine(ctx, tickets{serving + 1, t.line.next})
+			_, err = h.changeLine(ctx, t.line.serving+1, t.line.next)
 		} else {
 			sleep(ctx, t.pause(time.Since(since)))
 			err = h.lookAtLine(ctx)
 		}
-		if t.line.serving != serving {
-			serving, since = t.line.serving, time.Now()
+		if t.line.serving != last.serving || t.line.beats > last.beats {
+			since = time.Now()
 		}
+		last = t.line
 	}
 	t.held, t.began, t.ends = t.held && err == nil, time.Now(), time.Time{}
 	if errors.Is(err, store.ErrUnknown) {
@@ -162,12 +153,12 @@ func (h *head) passTurn(ctx context.Context, again bool) {
 		if t.held = false; t.line.serving != t.ticket {
 			break // it was skipped
 		}
-		to := tickets{t.ticket + 1, t.line.next}
+		to := tickets{serving: t.ticket + 1, next: t.line.next}
 		if again && to.next > to.serving {
 			to.next++
 		}
 		last := t.line.next
-		passed, err := h.changeLine(ctx, to)
+		passed, err := h.changeLine(ctx, to.serving, to.next)
 		if passed {
 			t.ticket, t.held = last, to.next > last
 			break
