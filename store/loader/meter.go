@@ -4,6 +4,8 @@ import (
 	"context"
 	"maps"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/google/uuid"
 	"golang.org/x/sync/semaphore"
@@ -24,6 +26,7 @@ type meterKey struct{}
 
 type metering struct {
 	meter    Meter
+	waited   atomic.Int64
 	once     sync.Once
 	inFlight *semaphore.Weighted // or a goroutine for each node would pass the meter before any had been counted
 }
@@ -31,6 +34,14 @@ type metering struct {
 // WithMeter returns a context whose cache misses are reported to a meter. Hits take no more memory, and are free.
 func WithMeter(ctx context.Context, meter Meter) context.Context {
 	return context.WithValue(ctx, meterKey{}, &metering{meter: meter})
+}
+
+// Waited returns how long the fetches of a context from WithMeter have taken, added up.
+func Waited(ctx context.Context) time.Duration {
+	if m, ok := ctx.Value(meterKey{}).(*metering); ok {
+		return time.Duration(m.waited.Load())
+	}
+	return 0
 }
 
 // fetch is Cache.Fetch, in parts if there is a meter. Sizes are unknown until objects arrive, but a map's order is
@@ -63,6 +74,7 @@ func fetch(ctx context.Context, c *cache.Cache, forest uuid.UUID, wants map[stor
 func (m *metering) fetch(
 	ctx context.Context, c *cache.Cache, forest uuid.UUID, wants map[store.Hash]cache.Want,
 ) (values map[store.Hash]cache.Value, bytes int, err error) {
+	defer func(began time.Time) { m.waited.Add(int64(time.Since(began))) }(time.Now())
 	m.once.Do(func() { m.inFlight = semaphore.NewWeighted(2 * firstPart) })
 	width := int64(min(len(wants), firstPart))
 	if err := m.inFlight.Acquire(ctx, width); err != nil {

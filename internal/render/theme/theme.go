@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"treecms/internal/fault"
+	"treecms/store/loader"
 )
 
 // The names of the two templates that are not for one content type.
@@ -87,7 +88,7 @@ func Compile(name, source string) (*Template, error) {
 func (t *Template) Run(ctx context.Context, out *bytes.Buffer, data any) error {
 	m := &meter{ctx: ctx, out: out}
 	if t.timed {
-		m.deadline = time.Now().Add(MaxTime)
+		m.deadline = time.Now().Add(MaxTime - loader.Waited(ctx))
 	}
 	err := t.parsed.Execute(m, data)
 	if _, coded := errors.AsType[*fault.Error](err); err == nil || coded || ctx.Err() != nil {
@@ -107,7 +108,7 @@ type meter struct {
 	ctx      context.Context
 	out      *bytes.Buffer
 	steps    int
-	deadline time.Time
+	deadline time.Time // but for the time spent waiting for the store
 }
 
 func (m *meter) Write(text []byte) (int, error) {
@@ -116,7 +117,7 @@ func (m *meter) Write(text []byte) (int, error) {
 		return 0, errSteps
 	case m.out.Len()+len(text) > MaxOutput:
 		return 0, errOutput
-	case !m.deadline.IsZero() && time.Now().After(m.deadline):
+	case !m.deadline.IsZero() && time.Since(m.deadline) > loader.Waited(m.ctx):
 		return 0, errTime
 	case m.ctx.Err() != nil:
 		return 0, m.ctx.Err()
