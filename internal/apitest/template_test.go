@@ -137,14 +137,21 @@ func TestAPreviewLinkExpiresThoughItsPageIsCached(t *testing.T) {
 	t.Parallel()
 	s := Start(t, memory.New())
 	site := s.Admin.NewSite("f")
-	link := site.Mutate(`createPreviewLink(forest: "f", seconds: 3) { link { path expires } }`)
-	shows(t, s.Anonymous, link.String("result.link.path")+"site/")
-	expires, err := time.Parse(time.RFC3339, link.String("result.link.expires"))
-	if err != nil {
-		t.Fatal(err)
+	var page string
+	var expires time.Time
+	for seconds, status := 3, 0; status != http.StatusOK; seconds *= 2 { // a busy machine may need a longer life
+		link := site.Mutate(`createPreviewLink(forest: "f", seconds: %d) { link { path expires } }`, seconds)
+		var err error
+		if expires, err = time.Parse(time.RFC3339, link.String("result.link.expires")); err != nil {
+			t.Fatal(err)
+		}
+		page = link.String("result.link.path") + "site/"
+		if status = fetch(s.Anonymous, page).Status; status != http.StatusOK && time.Now().Before(expires) {
+			t.Fatalf("a live link gave the status %d", status)
+		}
 	}
 	time.Sleep(time.Until(expires))
-	fetch(s.Anonymous, link.String("result.link.path")+"site/").HasStatus(http.StatusNotFound)
+	fetch(s.Anonymous, page).HasStatus(http.StatusNotFound)
 	site.Send(`mutation { createPreviewLink(forest: "f", seconds: 2592001) { userErrors { code } } }`).Fails("INVALID")
 }
 

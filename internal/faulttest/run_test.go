@@ -37,6 +37,7 @@ type run struct {
 	processes        [servers]atomic.Pointer[rig.Server]
 	draft, published string // the revisions of the set-up
 	began            time.Time
+	unheard          int // writes that applied, and whose clients never learnt so
 
 	clients     sync.WaitGroup
 	stopping    atomic.Bool
@@ -231,6 +232,7 @@ func (r *run) summarize() {
 		label := string(op.Kind) + " " + string(op.Outcome)
 		if op.Outcome == Unknown && applied[op.ID] {
 			label += " but applied"
+			r.unheard++
 		}
 		counts[label]++
 	}

@@ -24,7 +24,7 @@ type mutant struct {
 	name     string
 	mutation rig.Mutation
 	breaks   Rule
-	fates    func() rig.Fate
+	fates    rig.Chooser
 }
 
 var mutants = []mutant{
@@ -112,7 +112,7 @@ func (r *run) catch(m mutant) {
 }
 
 // spoilSome hides the outcome of about one compare-and-set in six. Silence is rare, as each stalls a head for seconds.
-func spoilSome() rig.Fate {
+func spoilSome(bool) rig.Fate {
 	switch dice := rand.N(1000); {
 	case dice < 100:
 		return rig.TimedOut
@@ -181,20 +181,22 @@ func (r *run) suffer() {
 	met := &r.relay.Met
 	r.t.Logf("compare-and-sets so far: %d passed, %d replies dropped, %d turned into timeouts, %d cut off, %d run late",
 		met[rig.Pass].Load(), met[rig.Silence].Load(), met[rig.TimedOut].Load(), met[rig.Cut].Load(), met[rig.Late].Load())
-	r.verify()
+	if r.verify(); r.full && r.unheard == 0 {
+		r.t.Error("no server was killed between a commit and its answer")
+	}
 }
 
-// impose gives one compare-and-set a fate, which also proves that the relay is in the path.
+// impose gives one commit's compare-and-set a fate, and lets all others pass. It also proves that the relay is in the path.
 func (r *run) impose(fate rig.Fate) {
 	var used atomic.Bool
 	before := r.relay.Met[fate].Load()
-	r.relay.Decide(func() rig.Fate {
-		if used.Swap(true) {
+	r.relay.Decide(func(commit bool) rig.Fate {
+		if !commit || used.Swap(true) {
 			return rig.Pass
 		}
 		return fate
 	})
-	r.await("a compare-and-set to meet its fate", func() bool { return r.relay.Met[fate].Load() > before })
+	r.await("a compare-and-set to meet its fate", func() bool { return used.Load() && r.relay.Met[fate].Load() > before })
 }
 
 func (r *run) whilePaused(node int, least time.Duration, step func()) {
@@ -205,11 +207,16 @@ func (r *run) whilePaused(node int, least time.Duration, step func()) {
 	<-over
 }
 
-// killInMidCommit kills servers after their compare-and-sets have run, and before they have the replies, so that
-// neither node_id nor the clients have heard of those commits. Then it starts them again.
+// killInMidCommit kills servers while commits have run their compare-and-sets and have no replies, so that neither
+// node_id nor the clients have heard of them. A lone victim may only be waiting for its turn. Then it starts them again.
 func (r *run) killInMidCommit(victims ...int) {
 	before := r.relay.Met[rig.Silence].Load()
-	r.relay.Decide(func() rig.Fate { return rig.Silence })
+	r.relay.Decide(func(commit bool) rig.Fate {
+		if commit {
+			return rig.Silence
+		}
+		return rig.Pass
+	})
 	r.await("a reply to be dropped", func() bool { return r.relay.Met[rig.Silence].Load() > before })
 	time.Sleep(200 * time.Millisecond) // for the other servers and heads to get as far
 	for _, i := range victims {

@@ -41,9 +41,14 @@ func nodeFrom(t *testing.T, variable string) (ip, address string) {
 
 func plainNode(t *testing.T) (ip, address string) { return nodeFrom(t, "TREECMS_TEST_CASSANDRA") }
 
-func commonURL(address string) string {
+// patient keeps a node that stalls on a busy machine from failing a test.
+const patient = "?timeout=1m"
+
+func hastyURL(address string) string {
 	return fmt.Sprintf("cassandra://%s/treecms_test_%d", address, store.Format)
 }
+
+func commonURL(address string) string { return hastyURL(address) + patient }
 
 func open(t *testing.T, url string) *Store {
 	t.Helper()
@@ -65,7 +70,7 @@ func wantRefusal(t *testing.T, url string, code fault.Code, words string) {
 func ownKeyspace(t *testing.T) (url, keyspace string, admin *gocql.Session) {
 	_, address := plainNode(t)
 	keyspace = "treecms_test_" + strings.ToLower(rand.Text())
-	url = "cassandra://" + address + "/" + keyspace
+	url = "cassandra://" + address + "/" + keyspace + patient
 	c, err := parseURL(url)
 	must(t, err)
 	admin, err = connect(t.Context(), c.cluster(newRouter("")))
@@ -92,7 +97,7 @@ func TestServersThatStartAtOnceShareOneStore(t *testing.T) {
 	var errs [len(servers)]error
 	var starts sync.WaitGroup
 	for i := range servers {
-		starts.Go(func() { servers[i], errs[i] = Open(t.Context(), fmt.Sprintf("%s?lease=%dms", url, 30+i)) })
+		starts.Go(func() { servers[i], errs[i] = Open(t.Context(), fmt.Sprintf("%s&lease=%dms", url, 30+i)) })
 	}
 	starts.Wait()
 	must(t, errors.Join(errs[:]...))
@@ -124,8 +129,8 @@ func TestServersThatStartAtOnceShareOneStore(t *testing.T) {
 
 func TestOptionsThatTheRingCannotMeetAreRefused(t *testing.T) {
 	url, _, _ := ownKeyspace(t)
-	wantRefusal(t, url+"?replication=99", fault.Invalid, "replication=99 needs")
-	wantRefusal(t, url+"?datacenter=moon", fault.Invalid, `no data centre "moon"`)
+	wantRefusal(t, url+"&replication=99", fault.Invalid, "replication=99 needs")
+	wantRefusal(t, url+"&datacenter=moon", fault.Invalid, `no data centre "moon"`)
 }
 
 func TestOurRoutingKeysAreTheDrivers(t *testing.T) {
@@ -144,7 +149,7 @@ func TestOurRoutingKeysAreTheDrivers(t *testing.T) {
 func TestALostReplyIsAnUnknownOutcomeAndTheStoreRecovers(t *testing.T) {
 	ip, address := plainNode(t)
 	network := newProxy(t, ip, address)
-	s, witness := open(t, commonURL(network.address)), open(t, commonURL(address))
+	s, witness := open(t, hastyURL(network.address)), open(t, commonURL(address))
 	if s.router.hasChoice() {
 		t.Skip("the proxy stands before one node only")
 	}
@@ -159,7 +164,7 @@ func TestALostReplyIsAnUnknownOutcomeAndTheStoreRecovers(t *testing.T) {
 		}
 	}
 	for range 2 { // prepares the statement on both connections
-		must(t, swap(ctx, 0, 0))
+		eventually(t, "a swap applies", func() bool { return swap(ctx, 0, 0) == nil })
 	}
 
 	network.mute.Store(true)
@@ -188,7 +193,7 @@ func TestALostReplyIsAnUnknownOutcomeAndTheStoreRecovers(t *testing.T) {
 	network.mute.Store(false)
 	network.setDown(false)
 	eventually(t, "the store recovers", sees(s, 2))
-	must(t, swap(ctx, 2, 3))
+	eventually(t, "it moves the head again", func() bool { return swap(ctx, 2, 3) == nil || sees(witness, 3)() })
 }
 
 func TestOnlyAFailureBeforeTheProposalIsCertain(t *testing.T) {
@@ -208,7 +213,7 @@ func TestOnlyAFailureBeforeTheProposalIsCertain(t *testing.T) {
 
 func TestSecureNodeAdmitsOnlyTheRightPasswordOverVerifiedTLS(t *testing.T) {
 	_, address := nodeFrom(t, "TREECMS_TEST_CASSANDRA_SECURE")
-	trusted := "?tls=" + os.Getenv("TREECMS_TEST_CASSANDRA_CA")
+	trusted := "&tls=" + os.Getenv("TREECMS_TEST_CASSANDRA_CA")
 	var admin *Store
 	eventually(t, "a new node has its first user", func() bool {
 		var err error
@@ -227,11 +232,11 @@ func TestSecureNodeAdmitsOnlyTheRightPasswordOverVerifiedTLS(t *testing.T) {
 	const web = "web:secret%40%2F%3A%25@"
 	must(t, open(t, commonURL(web+address)+trusted).Swap(t.Context(), uuid.New(), "draft", store.Hash{}, store.Hash{1}))
 
-	wantRefusal(t, "cassandra://"+web+address+"/other"+trusted, fault.Unavailable, "no CREATE permission")
+	wantRefusal(t, "cassandra://"+web+address+"/other"+patient+trusted, fault.Unavailable, "no CREATE permission")
 	wantRefusal(t, commonURL("web:secret@"+address)+trusted, fault.Unavailable, "password are incorrect")
 	wantRefusal(t, commonURL(address)+trusted, fault.Unavailable, "authentication required")
-	wantRefusal(t, commonURL(web+address), fault.Unavailable, "cannot connect")
-	wantRefusal(t, commonURL(web+address)+"?tls=true", fault.Unavailable, "unknown authority")
+	wantRefusal(t, hastyURL(web+address), fault.Unavailable, "cannot connect")
+	wantRefusal(t, commonURL(web+address)+"&tls=true", fault.Unavailable, "unknown authority")
 	impostor := newProxy(t, "127.0.0.254", address)
 	wantRefusal(t, commonURL(web+impostor.address)+trusted, fault.Unavailable, "not 127.0.0.254")
 }

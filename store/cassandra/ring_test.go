@@ -107,7 +107,7 @@ func TestTokensAreCassandras(t *testing.T) {
 func TestReadingARingCreatesNothing(t *testing.T) {
 	_, address := plainNode(t)
 	for range 2 {
-		if _, err := ReadRing(t.Context(), "cassandra://"+address+"/treecms_test_absent"); !fault.Is(err, fault.NotFound) {
+		if _, err := ReadRing(t.Context(), "cassandra://"+address+"/treecms_test_absent"+patient); !fault.Is(err, fault.NotFound) {
 			t.Fatalf("ReadRing = %v", err)
 		}
 	}

@@ -35,7 +35,7 @@ const (
 type Relay struct {
 	Met [Fates]atomic.Int64 // how many compare-and-sets met each fate
 
-	choose    atomic.Pointer[func() Fate]
+	choose    atomic.Pointer[Chooser]
 	swaps     sync.Map // the IDs of the prepared statements that have a condition
 	listeners []net.Listener
 }
@@ -64,10 +64,13 @@ func NewRelay(ring Ring, nodes int) (*Relay, error) {
 	return r, nil
 }
 
-// Decide sets what chooses each compare-and-set's fate, from any goroutine. With nil, all pass.
-func (r *Relay) Decide(choose func() Fate) {
+// Chooser gives a compare-and-set its fate. commit is false for one that only passes a turn between servers.
+type Chooser func(commit bool) Fate
+
+// Decide sets the Chooser, from any goroutine. With nil, all pass.
+func (r *Relay) Decide(choose Chooser) {
 	if choose == nil {
-		choose = func() Fate { return Pass }
+		choose = func(bool) Fate { return Pass }
 	}
 	r.choose.Store(&choose)
 }
@@ -173,7 +176,7 @@ func (r *Relay) carry(client net.Conn, target string) {
 			if _, ok := r.swaps.Load(shortString(request.body())); !ok {
 				break
 			}
-			fate := (*r.choose.Load())()
+			fate := (*r.choose.Load())(!bytes.Contains(request, []byte("/turn")))
 			if fate == Late {
 				r.Met[Late].Add(1)
 				_, _ = client.Write(timeout(request.stream()))
