@@ -185,13 +185,13 @@ func (q *Query) scan(ctx context.Context, p *plan, r ordmap.Range, visit func(It
 		if err := ctx.Err(); err != nil {
 			return false, err
 		}
-		items, err := loader.Map(ctx, nodes, q.item)
-		for _, item := range items {
-			if item.Node != nil && !visit(item) {
-				return false, nil
-			}
-		}
-		return true, err
+		items := make([]Item, len(nodes))
+		err := loader.Each(ctx, len(nodes), func(ctx context.Context, i int) (err error) {
+			tree.Prefetch(nodes, i)
+			items[i], err = q.item(ctx, nodes[i])
+			return err
+		})
+		return err == nil && !slices.ContainsFunc(items, func(item Item) bool { return item.Node != nil && !visit(item) }), err
 	}
 	if !p.ordered {
 		// All of it has to be read, so refuse now if that is too much.
