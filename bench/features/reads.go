@@ -63,23 +63,13 @@ var reads = []feature{
 		want(s.timeTyped(`page(path: $text, locale: "eo-001") { title benchNote }`, p.path).one("benchNote"), note)
 	}},
 	{"new Markdown as HTML, typed schema", 0, func(s *site) { s.typedHTML(s.newBody()) }},
-	{"the same Markdown again", 0, func(s *site) {
-		p, end := s.newBody()
-		s.typedHTML(p, end)
-		s.spent = 0
-		s.typedHTML(p, end)
-	}},
+	{"the same Markdown again", 0, func(s *site) { s.again(s.typedHTML) }},
 	{"new Markdown as HTML, fixed schema", 0, func(s *site) {
 		p, end := s.newBody()
 		wantIn(s.timeQuery(`forest(name: "f") { node(uuid: $uuid) { html } }`, p.uuid).one("node.html"), end)
 	}},
 	{"rendered page, new text", 0, func(s *site) { s.rendered(s.newBody()) }},
-	{"rendered page, again", 0, func(s *site) {
-		p, end := s.newBody()
-		s.rendered(p, end)
-		s.spent = 0
-		s.rendered(p, end)
-	}},
+	{"rendered page, again", 0, func(s *site) { s.again(s.rendered) }},
 	{"sitemap, up to 2,000 pages", 0, func(s *site) {
 		addresses := sitemapAddress.FindAllStringSubmatch(s.fetch("/sites/f/site/sitemap.xml?part=1"), -1)
 		want(len(addresses) >= max(1, min(s.shape.pages, 2000)), true)
@@ -132,6 +122,14 @@ func (s *site) newBody() (p page, end string) {
 	s.edit(nil, []vars{update(pages[0], vars{"body": s.field(draft, pages, "body").one("nodes.attribute") + "\n\n**" + mark + "**\n"})})
 	s.publish()
 	return pages[0], "<strong>" + mark + "</strong>"
+}
+
+// again times the second read of a new body.
+func (s *site) again(read func(p page, end string)) {
+	p, end := s.newBody()
+	read(p, end)
+	s.spent = 0
+	read(p, end)
 }
 
 func (s *site) typedHTML(p page, end string) {

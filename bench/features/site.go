@@ -125,7 +125,8 @@ func (s *site) send(method, path string, body []byte) string {
 	request := get(http.NewRequestWithContext(s.ctx, method, s.server.URL+path, bytes.NewReader(body)))
 	request.Header = http.Header{"Authorization": {"Bearer " + rig.AdminToken}, "Content-Type": {"application/json"}, "Accept-Encoding": {"identity"}}
 	defer s.count(time.Now())
-	response := get(http.DefaultClient.Do(request))
+	response, err := http.DefaultClient.Do(request)
+	must(err)
 	defer response.Body.Close()
 	var answer strings.Builder
 	answer.Grow(max(int(response.ContentLength), 0))
