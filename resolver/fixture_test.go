@@ -8,6 +8,7 @@ import (
 
 	"treecms/internal/forest"
 	"treecms/internal/gqlserver"
+	"treecms/internal/render"
 	"treecms/resolver"
 	"treecms/store"
 	"treecms/store/memory"
@@ -23,7 +24,7 @@ type site struct {
 func serve(t testing.TB, s store.Store) site {
 	service := forest.New(s, forest.Options{})
 	t.Cleanup(service.Close)
-	return site{t, service, gqlserver.New(gqlserver.Options{}).Endpoint(resolver.NewSchema())}
+	return site{t, service, gqlserver.New(gqlserver.Options{}).Endpoint(resolver.NewSchema(render.New()))}
 }
 
 func newSite(t testing.TB, paths ...string) site { return newSiteIn(t, memory.New(), paths...) }

@@ -21,8 +21,8 @@ var previews = sync.OnceValue(func() *markdown.Renderer { return markdown.New(0)
 
 func (query) Markdown(ctx context.Context, text string) (string, error) {
 	session := sessionOf(ctx)
-	if token := session.Token(); token == nil || token.Role < auth.Preview {
-		return "", token.Refusal(auth.Preview)
+	if err := session.Need(auth.Preview); err != nil {
+		return "", err
 	} else if len(text) > tree.MaxContent {
 		return "", fault.New(fault.LimitExceeded, "the text has %d bytes; the limit is %d", len(text), tree.MaxContent)
 	}

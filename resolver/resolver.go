@@ -16,8 +16,8 @@ import (
 )
 
 // NewSchema returns the fixed schema. Run its operations in a context from WithSession.
-func NewSchema() graphql.ExecutableSchema {
-	config := graph.Config{Resolvers: root{render.New()}}
+func NewSchema(engine *render.Engine) graphql.ExecutableSchema {
+	config := graph.Config{Resolvers: root{engine}}
 	config.Schema = gqlserver.WithoutDefer(graph.NewExecutableSchema(config).Schema())
 	return graph.NewExecutableSchema(config)
 }

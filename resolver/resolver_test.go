@@ -7,6 +7,7 @@ import (
 
 	"github.com/99designs/gqlgen/graphql/introspection"
 
+	"treecms/internal/render"
 	"treecms/resolver"
 )
 
@@ -114,7 +115,7 @@ func TestEveryElementOfTheSchemaIsDescribed(t *testing.T) {
 			t.Errorf("%s has no description", strings.Join(name, "."))
 		}
 	}
-	for _, definition := range resolver.NewSchema().Schema().Types {
+	for _, definition := range resolver.NewSchema(render.New()).Schema().Types {
 		check(definition.Description, definition.Name)
 		for _, value := range definition.EnumValues {
 			check(value.Description, definition.Name, value.Name)

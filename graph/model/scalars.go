@@ -3,12 +3,12 @@ package model
 import (
 	"encoding/json"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/google/uuid"
 
+	"treecms/internal/contenttype"
 	"treecms/internal/fault"
 	"treecms/internal/tree"
 )
@@ -43,7 +43,7 @@ func MarshalDateTime(instant time.Time) graphql.Marshaler {
 // UnmarshalDateTime reads the DateTime scalar.
 func UnmarshalDateTime(value any) (time.Time, error) {
 	text, _ := value.(string)
-	instant, err := time.Parse(time.RFC3339Nano, strings.ToUpper(strings.Replace(text, " ", "T", 1)))
+	instant, err := contenttype.ParseDateTime(text)
 	if err != nil {
 		return instant, fault.New(fault.BadRequest, `a DateTime has a date, a time and an offset, as in "2026-03-01T09:30:00Z"`)
 	}

@@ -198,13 +198,6 @@ func TestCheckReadsEveryUploadEvenIfNothingUsesIt(t *testing.T) {
 	if report, err := session.Check(t.Context()); err != nil || len(report.Problems) != 1 || !strings.Contains(report.Problems[0], id) {
 		t.Errorf("with one chunk damaged: %+v, %v", report, err)
 	}
-	view, err := session.View(t.Context(), "blog", forest.At{}, "")
-	if err != nil {
-		t.Fatal(err)
-	}
-	if uploads, err := view.Uploads(t.Context()); err != nil || len(uploads) != 2 {
-		t.Errorf("uploads: %v, %v", uploads, err)
-	}
 }
 
 func TestADownloadReadsOnlyTheChunksThatItSends(t *testing.T) {

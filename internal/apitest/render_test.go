@@ -91,6 +91,9 @@ func TestFormerPathsRedirectUntilAPageTakesThem(t *testing.T) {
 	site.Edit(Add("/a", "{}")).OK()
 	site.Publish()
 	shows(t, s.Anonymous, "/sites/f/site/a", "<h1>a</h1>")
+	site.Mutate(`renameTree(forest: "f", tree: "site", name: "web") { revision { id } }`).OK()
+	site.Publish()
+	fetch(s.Anonymous, "/sites/f/site/a").HasStatus(http.StatusMovedPermanently, "Location", "/sites/f/web/a")
 }
 
 func TestLinksBetweenImportedPagesLeadToTheirNodes(t *testing.T) {

@@ -102,7 +102,7 @@ func NewWriter(out io.Writer, header Header) (*Writer, error) {
 }
 
 func frame(kind byte, data []byte) []byte {
-	return binary.BigEndian.AppendUint32([]byte{kind}, uint32(len(data))) //nolint:gosec // an object has at most 8 MiB
+	return binary.BigEndian.AppendUint32([]byte{kind}, uint32(len(data)))
 }
 
 func (w *Writer) write(parts ...[]byte) error {

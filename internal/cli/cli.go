@@ -1,7 +1,7 @@
 // Package cli holds the commands and all wiring.
 //
 // Results go to standard output; progress, logs and errors go to standard error. Nothing here exits
-// the process or touches a global, so tests call Main and NewApp as the program does.
+// the process, and serve restores the collector's settings, so tests call Main and NewApp as the program does.
 package cli
 
 import (
@@ -36,7 +36,7 @@ type commands struct {
 
 	Serve  serveCommand  `cmd:"" help:"Serve the GraphQL API (the default command)."`
 	Import importCommand `cmd:"" help:"Import Markdown, WordPress or an archive, whole or not at all."`
-	Export exportCommand `cmd:"" help:"Write a whole forest to an archive, which import restores."`
+	Export exportCommand `cmd:"" help:"Write a whole forest to an archive, or one tree as Markdown."`
 	Prune  pruneCommand  `cmd:"" help:"Drop history older than an age, and unreachable objects."`
 	Token  tokenCommand  `cmd:"" help:"Create, list and revoke access tokens."`
 	Schema schemaCommand `cmd:"" help:"Print a forest's typed GraphQL schema as SDL."`

@@ -89,7 +89,7 @@ func summarizeArchive(to console, verb string, s *archive.Summary) {
 		visibility = "public"
 	}
 	to.printf("%s the %s forest %s: %s, %s, %s.\n", verb, visibility, printable(s.Forest),
-		english.Plural(s.Objects, "object", ""), humanize.IBytes(uint64(s.Bytes)), english.Plural(len(s.Editors), "open editor", "")) //nolint:gosec // a length
+		english.Plural(s.Objects, "object", ""), humanize.IBytes(uint64(s.Bytes)), english.Plural(len(s.Editors), "open editor", ""))
 	to.printf("Draft revision %s, published revision %s.\n", printable(s.Heads["draft"]), printable(s.Heads["published"]))
 	if n := s.Omitted; n != (archive.Omitted{}) {
 		to.printf("Not in the archive, so make them again after a restore: %s, %s and %s.\n", english.Plural(n.Schedules, "pending schedule", ""),

@@ -15,7 +15,7 @@ func isArchive(path string) bool {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return false
 	}
-	file, err := os.Open(path) //nolint:gosec // the user names the file
+	file, err := os.Open(path)
 	if err != nil {
 		return false
 	}
@@ -29,6 +29,8 @@ func (c *importCommand) restore(ctx context.Context, to console) error {
 		return err
 	} else if c.Publish {
 		return fault.New(fault.BadRequest, "--publish is not for an archive, which brings its own published branch")
+	} else if c.Tree != "site" || c.Edited != "stop" || c.InferTypes || c.Locales != nil {
+		return fault.New(fault.BadRequest, "an archive is restored whole: --tree, --edited, --infer-types and --locales are for Markdown and WordPress")
 	}
 	file, err := os.Open(c.Path)
 	if err != nil {

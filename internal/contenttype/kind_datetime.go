@@ -9,9 +9,12 @@ import (
 // DateTime is an instant. It keeps the offset that it was written with, and sorts by the instant.
 var DateTime = &Kind{Name: "DateTime", conform: conformDateTime, key: dateTimeKey}
 
-func parseDateTime(item string) (time.Time, error) {
-	return time.Parse(time.RFC3339Nano, strings.ToUpper(strings.Replace(strings.Trim(item, `"`), " ", "T", 1)))
+// ParseDateTime reads RFC 3339, in either letter case, and with a space for the T.
+func ParseDateTime(text string) (time.Time, error) {
+	return time.Parse(time.RFC3339Nano, strings.ToUpper(strings.Replace(text, " ", "T", 1)))
 }
+
+func parseDateTime(item string) (time.Time, error) { return ParseDateTime(strings.Trim(item, `"`)) }
 
 func quoteTime(t time.Time) string { return `"` + t.Format(time.RFC3339Nano) + `"` }
 

@@ -128,7 +128,7 @@ func (x *execution) stop(err error) error {
 }
 
 func (x *execution) exceed(limit int, unit string) error {
-	return x.stop(fault.New(fault.LimitExceeded, "the response exceeds the limit of %d %s", limit, unit))
+	return x.stop(gqlserver.Exceeded("the response", limit, unit))
 }
 
 // work counts fields, and other steps that cost about as much.

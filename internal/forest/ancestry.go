@@ -180,7 +180,7 @@ func mergeBase(ctx context.Context, l *loader.Loader, editor, other *Revision) (
 
 // mergeAnyhow merges into a virtual base, where nobody can be asked about a conflict and no rules apply.
 func (c *commit) mergeAnyhow(ctx context.Context, base, mine *Revision) error {
-	m := tree.Merge{Base: tree.Open(c.loader, base.tree), Mine: tree.Open(c.loader, mine.tree), KeepStamps: true}
+	m := tree.Merge{Base: tree.Open(c.loader, base.tree), Mine: tree.Open(c.loader, mine.tree), KeepMyContent: true}
 	for {
 		txn := c.snapshot().Edit(c.Stamp)
 		found, _, err := txn.Merge(ctx, m)
@@ -211,5 +211,5 @@ func editorChanges(ctx context.Context, l *loader.Loader, editor, into *Revision
 	if err != nil {
 		return tree.Merge{}, err
 	}
-	return tree.Merge{Base: tree.Open(scratch, base.tree), Mine: tree.Open(l, editor.tree), KeepStamps: true}, nil
+	return tree.Merge{Base: tree.Open(scratch, base.tree), Mine: tree.Open(l, editor.tree), KeepMyContent: true}, nil
 }

@@ -72,18 +72,6 @@ func (s *Session) recordUploads(ctx context.Context, info *Info, began time.Time
 	return err
 }
 
-// stillAuthentic fails if the caller's token was revoked or has expired since the session began.
-func (s *Session) stillAuthentic(ctx context.Context) error {
-	if s.token.Hash == "" { // the operator has no secret
-		return nil
-	}
-	now, err := s.service.sessionAs(ctx, nil)
-	if err != nil {
-		return err
-	}
-	return now.authenticate(ctx, s.token.ID, s.token.Hash)
-}
-
 func (s *Service) blocks(forest uuid.UUID) asset.Blocks {
 	return asset.Blocks{Store: s.store, Forest: forest}
 }
@@ -114,46 +102,4 @@ func (v *View) OpenAsset(ctx context.Context, id store.Hash) (*asset.Reader, err
 		return nil, fault.New(fault.NotFound, "the forest has no asset with this ID that you may read")
 	}
 	return v.session.service.blocks(v.ID).Open(ctx, info), nil
-}
-
-// Uploads lists every asset that was uploaded to the forest, used or not, in the order of their IDs.
-func (v *View) Uploads(ctx context.Context) ([]*Upload, error) {
-	if err := v.needPreview(); err != nil {
-		return nil, err
-	}
-	revision, err := v.lastUpload(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return uploads.list(ctx, records{v.Snapshot.Loader, revision.records}, "")
-}
-
-// assets verifies a forest's list of uploads and every byte of each. Each damaged asset is a problem of its own.
-func (c *checker) assets(ctx context.Context, info *Info) error {
-	id, err := c.service.store.Head(ctx, info.ID, assetsHead)
-	if err != nil || id.IsZero() {
-		return err
-	}
-	before := len(c.Problems)
-	if err := c.head(ctx, info, assetsHead); err != nil || len(c.Problems) > before {
-		return err
-	}
-	l := loader.New(c.cache, info.ID)
-	revision, err := loadRevision(ctx, l, id)
-	if err != nil {
-		return err
-	}
-	list, err := uploads.list(ctx, records{l, revision.records}, "")
-	for i := 0; i < len(list) && err == nil; i++ {
-		var stored *asset.Info
-		if stored, err = asset.Stat(ctx, l, list[i].ID); stored != nil {
-			err = c.service.blocks(info.ID).Verify(ctx, stored)
-		} else if err == nil {
-			err = fault.New(fault.Corrupt, "asset %s is missing from the store", list[i].ID)
-		}
-		if fault.Is(err, fault.Corrupt) {
-			c.Problems, err = append(c.Problems, info.Name+", "+assetsHead+": "+fault.From(err).Message), nil
-		}
-	}
-	return err
 }

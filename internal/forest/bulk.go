@@ -133,7 +133,7 @@ func (s *Session) bulk(ctx context.Context, t target, r BulkRequest, fill func(*
 			return nil
 		}
 		// What others wrote meanwhile is probably the smaller change, so that is what gets replayed.
-		err := s.service.merge(ctx, c, tree.Merge{Base: b.Base.Snapshot, Mine: tree.Open(c.loader, c.parent.tree), KeepStamps: true})
+		err := s.service.merge(ctx, c, tree.Merge{Base: b.Base.Snapshot, Mine: tree.Open(c.loader, c.parent.tree), KeepMyContent: true})
 		if clash, ok := errors.AsType[conflicts](err); ok {
 			for i := range clash {
 				clash[i].Mine, clash[i].Theirs = clash[i].Theirs, clash[i].Mine

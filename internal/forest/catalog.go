@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"sync"
 
+	"github.com/google/uuid"
+
 	"treecms/internal/fault"
 	"treecms/internal/ordmap"
 	"treecms/store"
@@ -127,3 +129,30 @@ func (s *Session) changeCatalog(ctx context.Context, build func(context.Context,
 	}
 	return err
 }
+
+// drop deletes those records under a prefix that choose picks, and gives the keys of.
+func (t table[T]) drop(ctx context.Context, c *commit, prefix string, choose func(*T) (key string, chosen bool)) error {
+	list, err := t.list(ctx, c.stored(), prefix)
+	for i := 0; i < len(list) && err == nil; i++ {
+		if key, chosen := choose(list[i]); chosen {
+			err = t.set(ctx, c, key, nil)
+		}
+	}
+	return err
+}
+
+// haveRoom fails if a forest has as many records in a table as it may.
+func (t table[T]) haveRoom(ctx context.Context, r records, forest uuid.UUID, limit int, what string) error {
+	m, err := ordmap.Open(ctx, r.loader, r.root)
+	if err != nil {
+		return err
+	}
+	count, err := m.Count(ctx, ordmap.Prefix(string(t)+forest.String()))
+	if err == nil && count >= limit {
+		return fault.New(fault.LimitExceeded, "the forest has reached the limit of %d %s", limit, what)
+	}
+	return err
+}
+
+// keyIn is the key of a catalogue record that belongs to a forest.
+func keyIn(forest, id uuid.UUID) string { return forest.String() + "/" + id.String() }

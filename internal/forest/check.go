@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 	"golang.org/x/sync/errgroup"
 
+	"treecms/internal/asset"
 	"treecms/internal/fault"
 	"treecms/internal/ordmap"
 	"treecms/internal/tree"
@@ -191,6 +192,36 @@ func (c *checker) latest(ctx context.Context, h *head, draft *Revision, snapshot
 	})
 	if failed := group.Wait(); failed != nil {
 		return failed
+	}
+	return err
+}
+
+// assets verifies a forest's list of uploads and every byte of each. Each damaged asset is a problem of its own.
+func (c *checker) assets(ctx context.Context, info *Info) error {
+	id, err := c.service.store.Head(ctx, info.ID, assetsHead)
+	if err != nil || id.IsZero() {
+		return err
+	}
+	before := len(c.Problems)
+	if err := c.head(ctx, info, assetsHead); err != nil || len(c.Problems) > before {
+		return err
+	}
+	l := loader.New(c.cache, info.ID)
+	revision, err := loadRevision(ctx, l, id)
+	if err != nil {
+		return err
+	}
+	list, err := uploads.list(ctx, records{l, revision.records}, "")
+	for i := 0; i < len(list) && err == nil; i++ {
+		var stored *asset.Info
+		if stored, err = asset.Stat(ctx, l, list[i].ID); stored != nil {
+			err = c.service.blocks(info.ID).Verify(ctx, stored)
+		} else if err == nil {
+			err = fault.New(fault.Corrupt, "asset %s is missing from the store", list[i].ID)
+		}
+		if fault.Is(err, fault.Corrupt) {
+			c.Problems, err = append(c.Problems, info.Name+", "+assetsHead+": "+fault.From(err).Message), nil
+		}
 	}
 	return err
 }

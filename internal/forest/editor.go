@@ -55,8 +55,8 @@ func (s *Session) editorIn(ctx context.Context, info *Info, id uuid.UUID) (*edit
 
 // openEditor finds an editor by its ID alone. Those of forests that the caller's token is not for do not exist.
 func (s *Session) openEditor(ctx context.Context, id uuid.UUID, need auth.Role) (*editorEntry, target, error) {
-	if s.token == nil || s.token.Role < need {
-		return nil, target{}, s.token.Refusal(need)
+	if err := s.Need(need); err != nil {
+		return nil, target{}, err
 	}
 	entry, err := editors.cached(ctx, s.catalog.Load(), id.String())
 	if err != nil {

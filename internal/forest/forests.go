@@ -31,7 +31,7 @@ func (s *Session) Forests(ctx context.Context) ([]*Info, error) {
 func (s *Session) CreateForest(ctx context.Context, name string, public bool, locales []string) (*View, error) {
 	info, draft, err := s.prepareForest(ctx, name, public, locales)
 	if err == nil {
-		err = s.register(ctx, info)
+		err = s.changeCatalog(ctx, info.register)
 	}
 	if err != nil {
 		return nil, err
@@ -76,13 +76,12 @@ func (s *Session) prepareForest(ctx context.Context, name string, public bool, l
 	return info, draft.head, err
 }
 
-func (s *Session) register(ctx context.Context, info *Info) error {
-	return s.changeCatalog(ctx, func(ctx context.Context, c *commit) error {
-		if err := nameIsFree(ctx, c.stored(), info.Name); err != nil {
-			return err
-		}
-		return forests.set(ctx, c, tree.Fold(info.Name), info)
-	})
+// register gives a forest its name in the catalogue.
+func (info *Info) register(ctx context.Context, c *commit) error {
+	if err := nameIsFree(ctx, c.stored(), info.Name); err != nil {
+		return err
+	}
+	return forests.set(ctx, c, tree.Fold(info.Name), info)
 }
 
 func nameIsFree(ctx context.Context, r records, name string) error {

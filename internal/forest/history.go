@@ -6,7 +6,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"treecms/internal/fault"
 	"treecms/internal/tree"
 	"treecms/store"
 	"treecms/store/loader"
@@ -138,7 +137,7 @@ func (v *View) NodeHistory(ctx context.Context, n *tree.Node, after store.Hash, 
 		if n, err = v.Snapshot.Version(ctx, tree.ID{UUID: n.UUID, Version: after}); n != nil {
 			n, err = v.previous(ctx, n)
 		} else if err == nil {
-			err = fault.New(fault.BadRequest, "the cursor is not one that this list gave out")
+			err = tree.BadCursor()
 		}
 	}
 	var list []*tree.Node

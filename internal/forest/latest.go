@@ -8,6 +8,7 @@ import (
 
 	"treecms/internal/tree"
 	"treecms/store"
+	"treecms/store/loader"
 )
 
 // The node_id table is derived from the draft's history, after the head has moved. The hidden root's row
@@ -99,4 +100,29 @@ func (h *head) completeLatest(ctx context.Context, draft *Revision) error {
 
 func (h *head) mark(ctx context.Context, to *Revision) error {
 	return h.service.store.SetLatest(ctx, h.forest, []store.Latest{{UUID: tree.RootUUID, Version: to.ID, Seq: to.Seq}})
+}
+
+// fillLatest writes the node_id table of a draft whose history begins at a Seq.
+func (h *head) fillLatest(ctx context.Context, l *loader.Loader, tip *Revision, first uint64) error {
+	earliest, err := tip.atSeq(ctx, l, first)
+	if err != nil {
+		return err
+	}
+	var rows []store.Latest
+	err = tree.NewVersions(ctx, tree.Open(l, tree.Roots{}), tree.Open(l, earliest.tree), func(id tree.ID) (err error) {
+		if rows = append(rows, store.Latest{UUID: id.UUID, Version: id.Version, Seq: first}); len(rows) == latestGroup {
+			err, rows = h.service.store.SetLatest(ctx, h.forest, rows), rows[:0]
+		}
+		return err
+	})
+	if err == nil {
+		err = h.service.store.SetLatest(ctx, h.forest, rows)
+	}
+	if err != nil {
+		return err
+	}
+	h.latest.Lock()
+	h.latest.seq = first
+	h.latest.Unlock()
+	return h.completeLatest(ctx, tip)
 }

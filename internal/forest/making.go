@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"treecms/internal/fault"
-	"treecms/internal/tree"
 )
 
 // An import or a restore fills a new forest before the catalogue lists it. An erasure stands for the forest
@@ -45,12 +44,10 @@ func (info *Info) enlist(ctx context.Context, c *commit) error {
 	case e == nil || e.Overtaken || !e.Due.Equal(e.Begun.Add(makingTime)) || c.Time.After(e.Due.Add(-clockDrift)):
 		return fault.New(fault.LimitExceeded, "making the forest took longer than the limit of %s", makingTime-clockDrift)
 	}
-	if err := nameIsFree(ctx, c.stored(), info.Name); err != nil {
-		return err
-	} else if err := erasures.set(ctx, c, info.ID.String(), nil); err != nil {
+	if err := erasures.set(ctx, c, info.ID.String(), nil); err != nil {
 		return err
 	}
-	return forests.set(ctx, c, tree.Fold(info.Name), info)
+	return info.register(ctx, c)
 }
 
 // abandon erases a forest in the making, unless the catalogue has come to list it after all.

@@ -4,20 +4,10 @@ import (
 	"context"
 	"time"
 
-	"github.com/google/uuid"
-
 	"treecms/internal/auth"
 	"treecms/internal/fault"
 	"treecms/internal/tree"
 )
-
-// needServerAdmin fails unless the caller has the admin role on every forest.
-func (s *Session) needServerAdmin() error {
-	if s.token.RoleIn(uuid.Nil, false) < auth.Admin {
-		return s.token.Refusal(auth.Admin)
-	}
-	return nil
-}
 
 // stillListed fails if a forest has been deleted since it was opened.
 func (info *Info) stillListed(ctx context.Context, r records) error {
@@ -56,37 +46,6 @@ func (s *Session) SetVisibility(ctx context.Context, forest string, public bool)
 		return nil, err
 	}
 	return s.View(ctx, forest, At{Branch: Draft}, "")
-}
-
-// RenameTree renames a tree on the draft branch.
-func (s *Session) RenameTree(ctx context.Context, forest, from, to string) (*Result, error) {
-	return s.editTree(ctx, forest, "Rename the tree "+from+" to "+to, tree.Move{Node: tree.Ref{Tree: from, Path: "/"}, Name: &to})
-}
-
-// DeleteTree removes a tree from the draft branch.
-func (s *Session) DeleteTree(ctx context.Context, forest, name string, evenIfReferenced bool) (*Result, error) {
-	return s.editTree(ctx, forest, "Delete the tree "+name, tree.Remove{Node: tree.Ref{Tree: name, Path: "/"}, EvenIfReferenced: evenIfReferenced})
-}
-
-// CreateTree adds an empty tree to the draft branch.
-func (s *Session) CreateTree(ctx context.Context, forest, name string) (*Result, error) {
-	return s.editTree(ctx, forest, "Create the tree "+name, tree.AddTree{Name: name})
-}
-
-// editTree commits one edit. An error's path names the argument at fault, not the edit.
-func (s *Session) editTree(ctx context.Context, forest, message string, edit tree.Edit) (*Result, error) {
-	result, err := s.Edit(ctx, EditRequest{Forest: forest, Edits: []tree.Edit{edit}, Message: message})
-	if err == nil {
-		return result, nil
-	}
-	if problem := fault.From(err); len(problem.Path) > 0 && problem.Path[0] == "edits" {
-		path := problem.Path[min(2, len(problem.Path)):]
-		if len(path) > 0 && path[0] == "node" {
-			path = []string{"tree"}
-		}
-		err = &fault.Error{Code: problem.Code, Message: problem.Message, Path: path, Cause: problem.Cause}
-	}
-	return nil, err
 }
 
 // DeleteForest ends a forest with its editors, schedules, webhooks and tokens, in one step, and frees its name.
@@ -137,15 +96,4 @@ func unlist(ctx context.Context, c *commit, info *Info) error {
 		return err
 	}
 	return forests.set(ctx, c, tree.Fold(info.Name), nil)
-}
-
-// drop deletes those records under a prefix that choose picks, and gives the keys of.
-func (t table[T]) drop(ctx context.Context, c *commit, prefix string, choose func(*T) (key string, chosen bool)) error {
-	list, err := t.list(ctx, c.stored(), prefix)
-	for i := 0; i < len(list) && err == nil; i++ {
-		if key, chosen := choose(list[i]); chosen {
-			err = t.set(ctx, c, key, nil)
-		}
-	}
-	return err
 }

@@ -66,8 +66,3 @@ func (s *Service) tryMerge(ctx context.Context, c *commit, m tree.Merge) (*write
 	found, unused, err := w.txn.Merge(ctx, m)
 	return w, found, unused, err
 }
-
-// scratch returns a commit on top of a revision, for working something out without storing it.
-func (h *head) scratch(r *Revision) *commit {
-	return &commit{Revision: r.follow(h.name, ""), parent: r, loader: h.loader.Fork()}
-}

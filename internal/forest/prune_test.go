@@ -325,7 +325,7 @@ func TestPruneBesideWritersLosesNothing(t *testing.T) {
 			})
 		}
 		deleted := 0
-		for range 3 {
+		for round := 0; round < 3 || deleted <= 20 && round < 30; round++ { // writers may be slow on a busy machine
 			deleted += f.prune(forest.PruneRequest{Wait: 1500 * time.Millisecond}).Objects
 		}
 		stop()

@@ -67,13 +67,10 @@ func (s *Session) Publish(ctx context.Context, r PublishRequest) (*Result, error
 func present(ctx context.Context, refs []tree.Ref, snapshots ...*tree.Snapshot) ([]tree.Ref, error) {
 	found := make([]tree.Ref, 0, len(refs))
 	for _, ref := range refs {
-		for _, s := range snapshots {
-			if n, err := s.Resolve(ctx, ref); err != nil {
-				return nil, err
-			} else if n != nil {
-				found = append(found, ref)
-				break
-			}
+		if n, err := tree.ResolveIn(ctx, ref, snapshots...); err != nil {
+			return nil, err
+		} else if n != nil {
+			found = append(found, ref)
 		}
 	}
 	return found, nil

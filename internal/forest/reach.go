@@ -4,10 +4,10 @@ import (
 	"context"
 
 	"treecms/internal/asset"
-	"treecms/internal/fault"
 	"treecms/internal/ordmap"
 	"treecms/internal/tree"
 	"treecms/store"
+	"treecms/store/cache"
 	"treecms/store/loader"
 )
 
@@ -83,10 +83,11 @@ func (r *reach) step(ctx context.Context, optional bool, visit func(store.Object
 			delete(r.seen, hash)
 		case found[i] == nil:
 			err = loader.Missing(hash)
-		case store.Sum(found[i]) != hash:
-			err = fault.New(fault.Corrupt, "stored object %s is damaged: its bytes do not match its hash", hash)
 		default:
-			if err = r.follow(ctx, links[i], found[i]); err == nil && visit != nil {
+			if err = cache.Verify(hash, found[i]); err == nil {
+				err = r.follow(ctx, links[i], found[i])
+			}
+			if err == nil && visit != nil {
 				err = visit(store.Object{Key: keys[i], Data: found[i]})
 			}
 		}

@@ -28,3 +28,21 @@ func (v *View) Rehearse(ctx context.Context, r PublishRequest) (before, after *V
 	}
 	return before, &outcome, nil
 }
+
+// rehearse runs a job's work on a target without storing anything.
+func (s *Session) rehearse(ctx context.Context, t target, build func(context.Context, *commit) error) (*Result, error) {
+	revision, err := t.current(ctx)
+	if err == nil {
+		err = build(ctx, t.scratch(revision))
+	}
+	if err != nil {
+		return nil, err
+	}
+	view, err := s.view(ctx, t.info, t.at, revision, "")
+	return &Result{View: view}, err
+}
+
+// scratch returns a commit on top of a revision, for working something out without storing it.
+func (h *head) scratch(r *Revision) *commit {
+	return &commit{Revision: r.follow(h.name, ""), parent: r, loader: h.loader.Fork()}
+}

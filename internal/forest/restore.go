@@ -187,31 +187,6 @@ func (r *restore) verify(ctx context.Context) (tips, error) {
 	return heads, err
 }
 
-// fillLatest writes the node_id table of a draft whose history begins at a Seq.
-func (h *head) fillLatest(ctx context.Context, l *loader.Loader, tip *Revision, first uint64) error {
-	earliest, err := tip.atSeq(ctx, l, first)
-	if err != nil {
-		return err
-	}
-	var rows []store.Latest
-	err = tree.NewVersions(ctx, tree.Open(l, tree.Roots{}), tree.Open(l, earliest.tree), func(id tree.ID) (err error) {
-		if rows = append(rows, store.Latest{UUID: id.UUID, Version: id.Version, Seq: first}); len(rows) == latestGroup {
-			err, rows = h.service.store.SetLatest(ctx, h.forest, rows), rows[:0]
-		}
-		return err
-	})
-	if err == nil {
-		err = h.service.store.SetLatest(ctx, h.forest, rows)
-	}
-	if err != nil {
-		return err
-	}
-	h.latest.Lock()
-	h.latest.seq = first
-	h.latest.Unlock()
-	return h.completeLatest(ctx, tip)
-}
-
 // reopen prepares an editor's entry. If the store has an editor with its ID, as it does when the archived forest
 // is still there, a new one takes over its work.
 func (r *restore) reopen(ctx context.Context, e archive.Editor, heads tips) error {

@@ -9,7 +9,6 @@ import (
 
 	"treecms/internal/codec"
 	"treecms/internal/contenttype"
-	"treecms/internal/fault"
 	"treecms/internal/tree"
 	"treecms/store"
 	"treecms/store/cache"
@@ -53,10 +52,13 @@ type skip struct {
 // Weight implements cache.Value.
 func (r *Revision) Weight() int { return r.weight }
 
+// storedNow is the present as a record can hold it.
+func storedNow() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
+
 // follow starts the revision after r. Time never runs backwards along a head.
 func (r *Revision) follow(head, author string) *Revision {
 	next := &Revision{Seq: r.Seq + 1, head: head, state: r.state}
-	next.Author, next.Time = author, time.Now().UTC().Truncate(time.Microsecond)
+	next.Author, next.Time = author, storedNow()
 	if !next.Time.After(r.Time) {
 		next.Time = r.Time.Add(time.Microsecond)
 	}
@@ -122,15 +124,6 @@ func loadRevision(ctx context.Context, l *loader.Loader, id store.Hash) (*Revisi
 		return &Revision{}, nil
 	}
 	return loader.Load[*Revision](ctx, l, store.Key{Hash: id}, decodeRevision)
-}
-
-// ParseRevision reads a revision's ID.
-func ParseRevision(text string) (store.Hash, error) {
-	id, ok := store.ParseHash(text)
-	if !ok || id.IsZero() {
-		return store.Hash{}, fault.New(fault.BadRequest, "%.60q is not a revision ID, which has 40 hexadecimal digits", text)
-	}
-	return id, nil
 }
 
 // rewind returns the latest of r and its ancestors that is not too late, or the zero Revision.

@@ -10,7 +10,6 @@ import (
 	"github.com/google/uuid"
 
 	"treecms/internal/fault"
-	"treecms/internal/ordmap"
 	"treecms/internal/tree"
 	"treecms/store"
 	"treecms/store/loader"
@@ -73,9 +72,6 @@ const (
 	agenda = table[string]("agenda/")
 )
 
-// keyIn is the key of a catalogue record that belongs to a forest.
-func keyIn(forest, id uuid.UUID) string { return forest.String() + "/" + id.String() }
-
 func (p *Schedule) key() string { return keyIn(p.Forest, p.ID) }
 
 func (p *Schedule) due() time.Time {
@@ -103,19 +99,6 @@ func replaceSchedule(ctx context.Context, c *commit, before, after *Schedule) er
 		return err
 	}
 	return schedules.set(ctx, c, after.key(), after)
-}
-
-// haveRoom fails if a forest has as many records in a table as it may.
-func (t table[T]) haveRoom(ctx context.Context, r records, forest uuid.UUID, limit int, what string) error {
-	m, err := ordmap.Open(ctx, r.loader, r.root)
-	if err != nil {
-		return err
-	}
-	count, err := m.Count(ctx, ordmap.Prefix(string(t)+forest.String()))
-	if err == nil && count >= limit {
-		return fault.New(fault.LimitExceeded, "the forest has reached the limit of %d %s", limit, what)
-	}
-	return err
 }
 
 // ScheduleRequest describes a new schedule.
@@ -212,15 +195,13 @@ func (s *Session) scheduledNodes(ctx context.Context, t target, r ScheduleReques
 	}
 	ids := make([]uuid.UUID, len(r.Nodes))
 	return ids, loader.Each(ctx, len(ids), func(ctx context.Context, i int) error {
-		for _, source := range sources {
-			if n, err := source.Resolve(ctx, r.Nodes[i]); err != nil {
-				return err
-			} else if n != nil {
-				ids[i] = n.UUID
-				return nil
-			}
+		n, err := tree.ResolveIn(ctx, r.Nodes[i], sources...)
+		if n != nil {
+			ids[i] = n.UUID
+		} else if err == nil {
+			return fault.At(r.Nodes[i].NotFound(), "nodes", strconv.Itoa(i))
 		}
-		return fault.At(fault.New(fault.NotFound, "there is no node %.300q", r.Nodes[i]), "nodes", strconv.Itoa(i))
+		return err
 	})
 }
 

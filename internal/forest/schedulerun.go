@@ -98,7 +98,7 @@ func (s *Service) carryOut(ctx context.Context, plan Schedule) (*Schedule, error
 		return nil, sealErr
 	}
 	s.log.Warn("a schedule failed", "forest", plan.ForestName, "schedule", plan.ID, "error", err)
-	plan.State, plan.ErrorCode, plan.Error, plan.Finished = ScheduleFailed, problem.Code, problem.Message, time.Now().UTC().Truncate(time.Microsecond)
+	plan.State, plan.ErrorCode, plan.Error, plan.Finished = ScheduleFailed, problem.Code, problem.Message, storedNow()
 	return &plan, nil
 }
 

@@ -153,3 +153,31 @@ func (s *Session) open(ctx context.Context, name string, need auth.Role) (*Info,
 }
 
 func (s *Session) role(info *Info) auth.Role { return s.token.RoleIn(info.ID, info.Public) }
+
+// Need fails unless the caller has a role in at least one forest.
+func (s *Session) Need(role auth.Role) error {
+	if s.token == nil || s.token.Role < role {
+		return s.token.Refusal(role)
+	}
+	return nil
+}
+
+// needServerAdmin fails unless the caller has the admin role on every forest.
+func (s *Session) needServerAdmin() error {
+	if s.token.RoleIn(uuid.Nil, false) < auth.Admin {
+		return s.token.Refusal(auth.Admin)
+	}
+	return nil
+}
+
+// stillAuthentic fails if the caller's token was revoked or has expired since the session began.
+func (s *Session) stillAuthentic(ctx context.Context) error {
+	if s.token.Hash == "" { // the operator has no secret
+		return nil
+	}
+	now, err := s.service.sessionAs(ctx, nil)
+	if err != nil {
+		return err
+	}
+	return now.authenticate(ctx, s.token.ID, s.token.Hash)
+}

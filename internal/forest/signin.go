@@ -25,7 +25,7 @@ type signIn struct {
 
 // CreateSignIn returns a code that SignIn exchanges, once, for a token with the rights of the caller, who must be an admin.
 func (s *Session) CreateSignIn(ctx context.Context) (string, error) {
-	if err := s.needAdmin(); err != nil {
+	if err := s.Need(auth.Admin); err != nil {
 		return "", err
 	}
 	code := auth.NewSecret()

@@ -12,7 +12,7 @@ import (
 
 	"treecms/internal/contenttype"
 	"treecms/internal/fault"
-	"treecms/internal/render/theme"
+	"treecms/internal/theme"
 	"treecms/internal/tree"
 	"treecms/store"
 )

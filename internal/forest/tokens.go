@@ -68,7 +68,7 @@ func (s *Session) CreateToken(ctx context.Context, r TokenRequest) (*auth.Token,
 }
 
 func newToken(secret, name string, role auth.Role) *auth.Token {
-	token := &auth.Token{Name: name, Role: role, Created: time.Now().UTC().Truncate(time.Microsecond)}
+	token := &auth.Token{Name: name, Role: role, Created: storedNow()}
 	token.ID, token.Hash = auth.Digest(secret)
 	return token
 }
@@ -77,16 +77,9 @@ func (s *Session) manages(token *auth.Token) bool {
 	return s.token.RoleIn(token.Forest, false) >= auth.Admin
 }
 
-func (s *Session) needAdmin() error {
-	if s.token == nil || s.token.Role < auth.Admin {
-		return s.token.Refusal(auth.Admin)
-	}
-	return nil
-}
-
 // Tokens lists the tokens that the caller manages, oldest first.
 func (s *Session) Tokens(ctx context.Context) ([]*auth.Token, error) {
-	if err := s.needAdmin(); err != nil {
+	if err := s.Need(auth.Admin); err != nil {
 		return nil, err
 	}
 	list, err := tokens.list(ctx, s.catalog.Load().records, "")
@@ -99,7 +92,7 @@ func (s *Session) Tokens(ctx context.Context) ([]*auth.Token, error) {
 
 // RevokeToken ends a token. Once it returns, no server accepts the token.
 func (s *Session) RevokeToken(ctx context.Context, id string) error {
-	if err := s.needAdmin(); err != nil {
+	if err := s.Need(auth.Admin); err != nil {
 		return err
 	}
 	return s.changeCatalog(ctx, func(ctx context.Context, c *commit) error {
@@ -126,22 +119,24 @@ func (s *Service) EnsureAdmin(ctx context.Context, given string) (made string, e
 			made = auth.NewSecret()
 		}
 		token, next := newToken(given+made, "admin", auth.Admin), install{}
-		if old, err := tokens.get(ctx, c.stored(), token.ID); err != nil {
+		old, err := tokens.get(ctx, c.stored(), token.ID)
+		switch {
+		case err != nil:
 			return err
-		} else if old != nil && (old.Role != auth.Admin || old.Forest != uuid.Nil) {
+		case old == nil:
+			if given != "" {
+				next.Given = token.ID
+			}
+			err = tokens.set(ctx, c, token.ID, token)
+		case old.Role != auth.Admin || old.Forest != uuid.Nil:
 			return fault.New(fault.Invalid, "the admin token given is the secret of the token %q, which has fewer rights", old.Name)
-		} else if old != nil {
+		case last != nil && last.Given == old.ID:
 			return nil
 		}
-		if given != "" {
-			next.Given = token.ID
+		if err == nil && last != nil && last.Given != "" && last.Given != token.ID {
+			err = tokens.set(ctx, c, last.Given, nil)
 		}
-		if last != nil && last.Given != "" {
-			if err := tokens.set(ctx, c, last.Given, nil); err != nil {
-				return err
-			}
-		}
-		if err := tokens.set(ctx, c, token.ID, token); err != nil {
+		if err != nil {
 			return err
 		}
 		return installs.set(ctx, c, "", &next)

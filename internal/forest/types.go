@@ -96,16 +96,3 @@ func (s *Service) unchangedSince(ctx context.Context, c *commit, id store.Hash, 
 	}
 	return nil
 }
-
-// rehearse runs a job's work on a target without storing anything.
-func (s *Session) rehearse(ctx context.Context, t target, build func(context.Context, *commit) error) (*Result, error) {
-	revision, err := t.current(ctx)
-	if err == nil {
-		err = build(ctx, t.scratch(revision))
-	}
-	if err != nil {
-		return nil, err
-	}
-	view, err := s.view(ctx, t.info, t.at, revision, "")
-	return &Result{View: view}, err
-}

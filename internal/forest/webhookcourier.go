@@ -158,7 +158,7 @@ func (c *courier) attempt(ctx context.Context, from *Revision, p progress, publi
 
 // after returns the progress once an attempt has ended.
 func (p progress) after(failure error) progress {
-	now := time.Now().UTC().Truncate(time.Microsecond)
+	now := storedNow()
 	if failure == nil {
 		return progress{Seq: p.Seq + 1, Delivered: now}
 	}

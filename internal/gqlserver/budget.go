@@ -53,9 +53,9 @@ func (b *budget) resolve(ctx context.Context, next graphql.Resolver) (any, error
 func (b *budget) check() error {
 	switch {
 	case b.fields.Load() > MaxResponseFields:
-		return exceeded("the response", MaxResponseFields, "fields")
+		return Exceeded("the response", MaxResponseFields, "fields")
 	case b.bytes.Load() > MaxResponseBytes:
-		return exceeded("the response", MaxResponseBytes, "bytes")
+		return Exceeded("the response", MaxResponseBytes, "bytes")
 	default:
 		return nil
 	}

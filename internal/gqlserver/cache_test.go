@@ -70,7 +70,7 @@ func TestAQueryIsValidatedAgainForANewSchema(t *testing.T) {
 }
 
 func TestCachesAreBoundedInBytes(t *testing.T) {
-	server := New(Options{DocumentBytes: 1 << 20, PersistedBytes: 100_000})
+	server := New(Options{documentBytes: 1 << 20, persistedBytes: 100_000})
 	executor := newPlanner("type Query{a:Int}")
 	executor.bytes = 100_000
 	endpoint := server.Endpoint(executor)

@@ -90,7 +90,7 @@ func screenJSON(what string, text []byte) error {
 		case '{', '[':
 			values++
 			if depth++; depth > MaxValueDepth {
-				return exceeded("the nesting of "+what, MaxValueDepth, "levels")
+				return Exceeded("the nesting of "+what, MaxValueDepth, "levels")
 			}
 		case '}', ']':
 			depth--
@@ -99,7 +99,7 @@ func screenJSON(what string, text []byte) error {
 		}
 	}
 	if values > MaxJSONValues {
-		return exceeded(what, MaxJSONValues, "JSON values")
+		return Exceeded(what, MaxJSONValues, "JSON values")
 	}
 	return nil
 }

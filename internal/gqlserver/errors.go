@@ -9,7 +9,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/99designs/gqlgen/graphql"
 	"github.com/vektah/gqlparser/v2/gqlerror"
 
 	"treecms/internal/fault"
@@ -115,15 +114,4 @@ func levelOf(problem *fault.Error) slog.Level {
 	default:
 		return slog.LevelWarn
 	}
-}
-
-// DispatchError implements graphql.GraphExecutor. The errors are those of CreateOperationContext, or a
-// transport's own complaints about a request.
-func (e *Endpoint) DispatchError(_ context.Context, errs gqlerror.List) *graphql.Response {
-	for i, err := range errs {
-		if codeOf(err) == "" {
-			errs[i] = coded(err, fault.BadRequest)
-		}
-	}
-	return &graphql.Response{Errors: errs}
 }

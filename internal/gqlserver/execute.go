@@ -9,8 +9,8 @@ import (
 	"github.com/vektah/gqlparser/v2/gqlerror"
 )
 
-// CreateOperationContext implements graphql.GraphExecutor: it does everything short of running the operation.
-func (e *Endpoint) CreateOperationContext(ctx context.Context, params *graphql.RawParams) (*graphql.OperationContext, gqlerror.List) {
+// accept does everything short of running the operation.
+func (e *Endpoint) accept(ctx context.Context, params *graphql.RawParams) (*graphql.OperationContext, gqlerror.List) {
 	prepared := &graphql.OperationContext{
 		OperationName:          params.OperationName,
 		Extensions:             params.Extensions,
@@ -53,13 +53,8 @@ func (e *Endpoint) prepare(ctx context.Context, prepared *graphql.OperationConte
 	return err
 }
 
-// DispatchOperation implements graphql.GraphExecutor. The handler returns one response for a query or a
-// mutation, one for each event of a subscription, and then nil.
-func (e *Endpoint) DispatchOperation(ctx context.Context, prepared *graphql.OperationContext) (graphql.ResponseHandler, context.Context) {
-	run, ctx := e.dispatch(ctx, prepared)
-	return run.next, ctx
-}
-
+// dispatch starts an operation. Its next method returns one response for a query or a mutation, one for each event of
+// a subscription, and then nil.
 func (e *Endpoint) dispatch(ctx context.Context, prepared *graphql.OperationContext) (*execution, context.Context) {
 	run := &execution{endpoint: e, stream: prepared.Operation.Operation == ast.Subscription}
 	prepared.ResolverMiddleware = run.budget.resolve

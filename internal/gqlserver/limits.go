@@ -41,6 +41,7 @@ const (
 	maxOverlapComparisons = 100_000
 )
 
-func exceeded(what string, limit int, unit string) *fault.Error {
+// Exceeded returns the error for something that is past a limit.
+func Exceeded(what string, limit int, unit string) *fault.Error {
 	return fault.New(fault.LimitExceeded, "%s exceeds the limit of %d %s", what, limit, unit)
 }

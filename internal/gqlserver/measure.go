@@ -53,7 +53,7 @@ func measure(doc *ast.QueryDocument) (int, error) {
 
 func (r *ruler) check(amount, limit int, what, unit string) {
 	if amount > limit && r.err == nil {
-		r.err = exceeded(what, limit, unit)
+		r.err = Exceeded(what, limit, unit)
 	}
 }
 

@@ -18,7 +18,7 @@ const persistedQueryNotFound fault.Code = "PERSISTED_QUERY_NOT_FOUND"
 // remembers the text under its hash, or finds the text if only the hash was sent.
 func (s *Server) queryText(params *graphql.RawParams) (string, error) {
 	if len(params.Query) > MaxQueryBytes {
-		return "", exceeded("the query text", MaxQueryBytes, "bytes")
+		return "", Exceeded("the query text", MaxQueryBytes, "bytes")
 	}
 	extension := params.Extensions["persistedQuery"]
 	if extension == nil {

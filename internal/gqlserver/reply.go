@@ -55,7 +55,7 @@ func (e *Endpoint) Answer(ctx context.Context, request Request, buffer *bytes.Bu
 	if err != nil {
 		return e.server.Refuse(ctx, request, err, buffer)
 	}
-	prepared, errs := e.CreateOperationContext(ctx, params)
+	prepared, errs := e.accept(ctx, params)
 	if errs != nil && request.OnlyEvents {
 		return e.eventsReply(ctx, request, nil, errs)
 	} else if errs != nil {
@@ -72,8 +72,8 @@ func (e *Endpoint) Answer(ctx context.Context, request Request, buffer *bytes.Bu
 	case kind == ast.Subscription:
 		return e.server.Refuse(ctx, request, refusal(http.StatusBadRequest, "a subscription needs a streaming transport: a WebSocket, or \"Accept: text/event-stream\""), buffer)
 	}
-	next, ctx := e.DispatchOperation(ctx, prepared)
-	response := next(ctx)
+	run, ctx := e.dispatch(ctx, prepared)
+	response := run.next(ctx)
 	status := statusAfterRunning(prepared.Operation, response)
 	if status != http.StatusOK {
 		response.Data = nil

@@ -69,7 +69,7 @@ func ReadRequest(r *http.Request, buffer *bytes.Buffer) (Request, error) {
 }
 
 func tooLarge() error {
-	return statusError{exceeded("the request", MaxRequestBytes, "bytes"), http.StatusRequestEntityTooLarge}
+	return statusError{Exceeded("the request", MaxRequestBytes, "bytes"), http.StatusRequestEntityTooLarge}
 }
 
 // readBody accepts JSON alone. A page on another site cannot send that type without the server's consent,

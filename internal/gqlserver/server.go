@@ -25,8 +25,8 @@ import (
 // Options configures a Server. The zero value is usable.
 type Options struct {
 	Logger         *slog.Logger // slog.Default() if nil
-	DocumentBytes  uint64       // memory for validated documents and their plans; 32 MiB if zero
-	PersistedBytes uint64       // memory for the texts of persisted queries; 8 MiB if zero
+	documentBytes  uint64       // memory for validated documents and their plans; 32 MiB if zero
+	persistedBytes uint64       // memory for the texts of persisted queries; 8 MiB if zero
 	Streams        *Streams     // closes WebSockets and event streams; if nil, only their clients do
 }
 
@@ -53,11 +53,11 @@ func New(options Options) *Server {
 		log:     cmp.Or(options.Logger, slog.Default()),
 		streams: cmp.Or(options.Streams, NewStreams()),
 		documents: otter.Must(&otter.Options[documentKey, *document]{
-			MaximumWeight: cmp.Or(options.DocumentBytes, 32<<20),
+			MaximumWeight: cmp.Or(options.documentBytes, 32<<20),
 			Weigher:       func(_ documentKey, doc *document) uint32 { return weight(doc.bytes) },
 		}),
 		persisted: otter.Must(&otter.Options[[sha256.Size]byte, string]{
-			MaximumWeight: cmp.Or(options.PersistedBytes, 8<<20),
+			MaximumWeight: cmp.Or(options.persistedBytes, 8<<20),
 			Weigher:       func(_ [sha256.Size]byte, query string) uint32 { return weight(len(query)) },
 		}),
 	}
@@ -73,8 +73,6 @@ type Endpoint struct {
 	executor graphql.ExecutableSchema
 	schema   *ast.Schema
 }
-
-var _ graphql.GraphExecutor = (*Endpoint)(nil)
 
 // Endpoint returns an endpoint for the executor, which may also be a Planner.
 func (s *Server) Endpoint(executor graphql.ExecutableSchema) *Endpoint {

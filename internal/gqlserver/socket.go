@@ -230,7 +230,7 @@ func (s *socket) start(ctx context.Context, m socketMessage) (websocket.StatusCo
 	if taken {
 		return closeDuplicateID, "an operation with this id is running already"
 	} else if full {
-		s.finish(ctx, m.ID, s.endpoint.server.presenter().list(ctx, exceeded("the socket", MaxSocketOperations, "operations at once")))
+		s.finish(ctx, m.ID, s.endpoint.server.presenter().list(ctx, Exceeded("the socket", MaxSocketOperations, "operations at once")))
 	}
 	return 0, ""
 }
@@ -258,15 +258,15 @@ func (s *socket) run(connected, ctx context.Context, m socketMessage, cancel fun
 	if err != nil {
 		return s.endpoint.server.presenter().list(ctx, err)
 	}
-	prepared, errs := s.endpoint.CreateOperationContext(caller, params)
+	prepared, errs := s.endpoint.accept(caller, params)
 	if errs != nil {
 		return errs
 	}
 	if prepared.Operation.Operation == ast.Subscription {
 		defer context.AfterFunc(s.endpoint.server.streams.closing, cancel)()
 	}
-	next, ctx := s.endpoint.DispatchOperation(caller, prepared)
-	for response := next(ctx); response != nil && ctx.Err() == nil; response = next(ctx) {
+	run, ctx := s.endpoint.dispatch(caller, prepared)
+	for response := run.next(ctx); response != nil && ctx.Err() == nil; response = run.next(ctx) {
 		if response.Data == nil {
 			return response.Errors
 		}

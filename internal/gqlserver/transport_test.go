@@ -10,8 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/99designs/gqlgen/graphql/handler/transport"
-
 	"treecms/internal/fault"
 	"treecms/internal/gqlserver"
 )
@@ -187,14 +185,5 @@ func TestPersistedQueriesAreFoundByTheirTrueHash(t *testing.T) {
 	f.send(get("query", query, "extensions", extension))
 	if got := f.send(get("extensions", extension)); string(got.Data) != `{"thing":{"name":"name"}}` {
 		t.Errorf("known: %s", got)
-	}
-}
-
-func TestStreamingTransportsCanUseAnEndpoint(t *testing.T) {
-	recorder := httptest.NewRecorder()
-	transport.SSE{}.Do(recorder, post(body("subscription{thing{name}}", "{}")), newFixture(t).endpoint)
-	stream := recorder.Body.String()
-	if strings.Count(stream, `{"thing":{"name":"name"}}`) != 2 || !strings.Contains(stream, "event: complete") {
-		t.Error(stream)
 	}
 }

@@ -64,7 +64,7 @@ func applyRules(schema *ast.Schema, doc *ast.QueryDocument, list ...validator.Ru
 	for _, rule := range list {
 		rule.RuleFunc(&events, func(options ...validator.ErrorOption) {
 			if len(errs) == maxValidationErrors {
-				stopped := exceeded("validation stopped: the query", maxValidationErrors, "errors")
+				stopped := Exceeded("validation stopped: the query", maxValidationErrors, "errors")
 				errs = slices.Insert(errs, 0, shown(stopped))
 				panic(enoughErrors{})
 			}

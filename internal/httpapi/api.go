@@ -1,4 +1,5 @@
-// Package httpapi is the server's HTTP surface: routes, bearer tokens, CORS, compression and validators.
+// Package httpapi is the server's HTTP surface: routes, bearer tokens, CORS, compression, validators, admission, the
+// response cache, assets and rendered sites.
 //
 // It decides no rights. It passes the token to the forest service, and no cache downstream may reuse a
 // response without asking again, so a publish or a revoked token takes effect at once.
@@ -13,6 +14,7 @@ import (
 	"treecms/internal/editor"
 	"treecms/internal/forest"
 	"treecms/internal/gqlserver"
+	"treecms/internal/render"
 	"treecms/internal/telemetry"
 	"treecms/resolver"
 )
@@ -45,6 +47,7 @@ type api struct {
 	log     *slog.Logger
 	server  *gqlserver.Server
 	fixed   *gqlserver.Endpoint
+	engine  *render.Engine
 	origins []string
 
 	responses *responseCache
@@ -52,10 +55,10 @@ type api struct {
 }
 
 func newAPI(service *forest.Service, options Options) *api {
-	a := &api{service: service, origins: options.Origins, log: cmp.Or(options.Logger, slog.Default())}
+	a := &api{service: service, engine: render.New(), origins: options.Origins, log: cmp.Or(options.Logger, slog.Default())}
 	a.server = gqlserver.New(gqlserver.Options{Logger: a.log, Streams: options.Streams})
 	a.responses = newResponseCache(options.ResponseCache)
-	a.fixed = a.server.Endpoint(admittedSchema{resolver.NewSchema()})
+	a.fixed = a.server.Endpoint(admittedSchema{resolver.NewSchema(a.engine)})
 	a.gates = admission.New(options.Concurrency)
 	if options.Metrics != nil {
 		a.report(options.Metrics)

@@ -13,9 +13,6 @@ import (
 	"treecms/internal/gqlserver"
 )
 
-// DefaultResponseCache is the usual size of the response cache, in bytes.
-const DefaultResponseCache = 64 << 20
-
 // responseCache keeps whole answers. Nothing is ever invalidated: an answer is used only by a request that sees the
 // revisions it was made from, and is replaced by a request that does not. The nil cache is off.
 type responseCache struct {
@@ -27,8 +24,8 @@ type responseCache struct {
 
 // question is all that tells one request from another, but for the payload.
 type question struct {
-	path, query, token  string
-	get, strict, events bool
+	path, query, token              string
+	get, strict, events, onlyEvents bool
 }
 
 type cachedAnswer struct {
@@ -64,7 +61,7 @@ func newResponseCache(size uint64) *responseCache {
 }
 
 func questionOf(r *http.Request, request gqlserver.Request, session *forest.Session) question {
-	q := question{path: r.URL.Path, query: r.URL.RawQuery, get: request.Get, strict: request.Strict, events: request.Events}
+	q := question{path: r.URL.Path, query: r.URL.RawQuery, get: request.Get, strict: request.Strict, events: request.Events, onlyEvents: request.OnlyEvents}
 	if token := session.Token(); token != nil {
 		q.token = token.ID
 	}

@@ -48,3 +48,17 @@ func TestACachedAnswerServesOnlyTheSameCallerAndRevision(t *testing.T) {
 	read("", `{"a":{"tree":{"name":"t"}},"b":null}`, 1)
 	read("", `{"a":{"tree":{"name":"t"}},"b":null}`, 2)
 }
+
+func TestAClientThatAcceptsOnlyEventsGetsNoCachedJSON(t *testing.T) {
+	service := forest.New(memory.New(), forest.Options{})
+	t.Cleanup(service.Close)
+	a := newAPI(service, Options{ResponseCache: 1 << 20})
+	for _, want := range []string{"application/json", "text/event-stream"} {
+		r := httptest.NewRequest(http.MethodGet, graphqlPath+"?query={__typename}", nil)
+		r.Header.Set("Accept", want+", text/event-stream")
+		w := httptest.NewRecorder()
+		if a.graphql(w, r); !strings.HasPrefix(w.Header().Get("Content-Type"), want) {
+			t.Errorf("got %s, want %s", w.Header().Get("Content-Type"), want)
+		}
+	}
+}

@@ -10,7 +10,7 @@ import (
 	"treecms/internal/forest"
 	"treecms/internal/gqlserver"
 	"treecms/internal/render"
-	"treecms/internal/render/theme"
+	"treecms/internal/theme"
 )
 
 // pagePolicy lets a page run no script, and gives it an origin of its own, so that whatever its author wrote cannot reach the
@@ -31,10 +31,8 @@ func withHeader(header http.Header, name, value string) http.Header {
 
 // routeSites adds the routes of rendered sites, published and previewed.
 func (a *api) routeSites(routes *http.ServeMux) {
-	engine := render.New()
-	page := func(w http.ResponseWriter, r *http.Request) { a.page(w, r, engine) }
-	routes.HandleFunc("GET "+render.SitesPath+"{forest}/{path...}", page)
-	routes.HandleFunc("GET "+render.PreviewPath+"{key}/{forest}/{path...}", page)
+	routes.HandleFunc("GET "+render.SitesPath+"{forest}/{path...}", a.page)
+	routes.HandleFunc("GET "+render.PreviewPath+"{key}/{forest}/{path...}", a.page)
 	// A page's origin is opaque, so it may use a font only if any origin may.
 	file := withCORS(nil, http.HandlerFunc(a.previewAsset))
 	routes.Handle("GET "+render.PreviewAssetsPath+"{key}/{forest}/{id}/{name...}", file)
@@ -73,7 +71,7 @@ func (a *api) readerView(r *http.Request) (*forest.View, error) {
 	return open()
 }
 
-func (a *api) page(w http.ResponseWriter, r *http.Request, engine *render.Engine) {
+func (a *api) page(w http.ResponseWriter, r *http.Request) {
 	headers, key := pageHeaders, r.PathValue("key")
 	if key != "" {
 		headers = previewHeaders
@@ -105,7 +103,7 @@ func (a *api) page(w http.ResponseWriter, r *http.Request, engine *render.Engine
 	err = a.admitted(r, session, "render", func(ctx context.Context) (err error) {
 		request := render.Request{PreviewKey: key, Path: r.PathValue("path"), Query: r.URL.Query(), Origin: origin}
 		if request.View, err = view.In(request.Query.Get("locale")); err == nil {
-			answer, err = engine.Render(ctx, request, out)
+			answer, err = a.engine.Render(ctx, request, out)
 		}
 		return err
 	})

@@ -24,7 +24,7 @@ func TestAPreviewKeyStaysOutOfTheLog(t *testing.T) {
 // BenchmarkRenderedPage gets one page, with its ancestors, as HTML and through GraphQL, with and without the response cache.
 func BenchmarkRenderedPage(b *testing.B) {
 	const query = `{"query":"{forest(name:\"f\"){tree(name:\"site\"){node(path:\"/a/a/a\"){attributes ancestors{path attribute(name:\"title\")}}}}}"}`
-	for _, cache := range []uint64{httpapi.DefaultResponseCache, 0} {
+	for _, cache := range []uint64{64 << 20, 0} {
 		s := newServer(b, httpapi.Options{ResponseCache: cache})
 		s.mutate(`createTree(forest:"f",name:"site"){userErrors{code}}`)
 		for depth := range 3 {

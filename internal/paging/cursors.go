@@ -12,7 +12,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"treecms/internal/fault"
 	"treecms/internal/tree"
 	"treecms/store"
 )
@@ -60,7 +59,7 @@ func (c Cursors) parse(cursor *string) (seq uint64, key string, err error) {
 	rest, marked := bytes.CutPrefix(raw, c.mark())
 	seq, width := binary.Uvarint(rest)
 	if err != nil || !marked || width <= 0 || width == len(rest) {
-		return 0, "", errCursor()
+		return 0, "", tree.BadCursor()
 	}
 	return seq, string(rest[width:]), nil
 }
@@ -87,11 +86,7 @@ func (c Cursors) ReadHash(cursor *string) (hash store.Hash, err error) {
 func (c Cursors) readInto(into []byte, cursor *string) error {
 	key, err := c.Read(cursor)
 	if copy(into, key); key != "" && len(key) != len(into) {
-		return errCursor()
+		return tree.BadCursor()
 	}
 	return err
-}
-
-func errCursor() error {
-	return fault.New(fault.BadRequest, "the cursor is not one that this list gave out")
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"treecms/internal/asset"
-	"treecms/internal/render/theme"
+	"treecms/internal/theme"
 	"treecms/internal/tree"
 	"treecms/store"
 )

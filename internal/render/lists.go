@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"treecms/internal/render/theme"
+	"treecms/internal/theme"
 )
 
 // The default theme's two long lists are written here, since a template spends some microseconds on each value.

@@ -21,7 +21,7 @@ import (
 	"treecms/internal/forest"
 	"treecms/internal/markdown"
 	"treecms/internal/ordmap"
-	"treecms/internal/render/theme"
+	"treecms/internal/theme"
 	"treecms/internal/tree"
 )
 

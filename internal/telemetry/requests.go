@@ -15,6 +15,8 @@ import (
 // epoch lets a duration be taken from the monotonic clock alone, which is cheaper than time.Now.
 var epoch = time.Now()
 
+func uptime() time.Duration { return time.Since(epoch) }
+
 type requestMeter struct {
 	next      http.Handler
 	totals    *prometheus.CounterVec
@@ -41,7 +43,7 @@ func (m *Metrics) Requests(next http.Handler) http.Handler {
 }
 
 func (m *requestMeter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	start := time.Since(epoch)
+	start := uptime()
 	out := statusWriters.Get().(*statusWriter)
 	out.ResponseWriter, out.status = w, http.StatusOK
 	m.next.ServeHTTP(out, r)
@@ -49,7 +51,7 @@ func (m *requestMeter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	series := m.series(routeOf(r.Pattern), out.status)
 	series.total.Inc()
 	if !out.streamed() {
-		series.duration.Observe((time.Since(epoch) - start).Seconds())
+		series.duration.Observe((uptime() - start).Seconds())
 	}
 	if !out.unwrapped.Load() { // or else a controller may still refer to it
 		out.ResponseWriter = nil

@@ -77,7 +77,7 @@ func (m *Metrics) Store(s store.Store) store.Store {
 			if metered.local {
 				return 0
 			}
-			return (time.Since(epoch) - time.Duration(h.confirmed.Load())).Seconds()
+			return (uptime() - time.Duration(h.confirmed.Load())).Seconds()
 		}, "kind", kind)
 	}
 	return metered
@@ -103,9 +103,6 @@ func failure(err error) string {
 		return "error"
 	}
 }
-
-// uptime is a cheaper clock than time.Now.
-func uptime() time.Duration { return time.Since(epoch) }
 
 func (c *callSeries) done(start time.Duration, err *error) {
 	c.count(*err)

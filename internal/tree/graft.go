@@ -39,27 +39,15 @@ func (t *Txn) GraftSettings(ctx context.Context, source *Snapshot) (err error) {
 	return err
 }
 
-// either resolves a reference in the first snapshot that has it.
-func either(ctx context.Context, ref Ref, first, second *Snapshot) (uuid.UUID, error) {
-	for _, s := range []*Snapshot{first, second} {
-		if n, err := s.Resolve(ctx, ref); err != nil {
-			return uuid.Nil, err
-		} else if n != nil {
-			return n.UUID, nil
-		}
-	}
-	return uuid.Nil, ref.notFound()
-}
-
 // Withdraw removes grafted nodes with their subtrees. Naming a node that only the source has does nothing.
 func (t *Txn) Withdraw(ctx context.Context, source *Snapshot, refs []Ref) error {
 	t.grafting = true
 	for i, ref := range refs {
-		id, err := either(ctx, ref, t.base, source)
-		if err != nil {
-			return fault.At(err, strconv.Itoa(i))
+		n, err := ResolveIn(ctx, ref, t.base, source)
+		if n == nil {
+			return fault.At(cmp.Or(err, ref.NotFound()), strconv.Itoa(i))
 		}
-		d, err := t.get(ctx, id)
+		d, err := t.get(ctx, n.UUID)
 		if err != nil {
 			return err
 		}
@@ -98,14 +86,15 @@ func (s *Snapshot) Covers(ctx context.Context, source *Snapshot, refs []Ref) (bo
 func (t *Txn) Graft(ctx context.Context, source *Snapshot, refs []Ref, subtree bool) error {
 	t.grafting = true
 	pairs, err := loader.Map(ctx, refs, func(ctx context.Context, ref Ref) (p Pair, err error) {
-		if p.After, err = source.Resolve(ctx, ref); p.After != nil {
-			ref = Ref{UUID: p.After.UUID}
-		}
-		if err == nil {
-			p.Before, err = t.base.Resolve(ctx, ref)
-		}
-		if err == nil && p.After == nil && p.Before != nil {
-			p.After, err = source.Find(ctx, p.Before.UUID) // named by a path that it has left
+		switch n, failed := ResolveIn(ctx, ref, source, t.base); {
+		case n == nil:
+			return p, failed
+		case n.snapshot == source:
+			p.After = n
+			p.Before, err = t.base.Find(ctx, n.UUID)
+		default: // it may be named by a path that it has left
+			p.Before = n
+			p.After, err = source.Find(ctx, n.UUID)
 		}
 		if err == nil {
 			err = Preload(ctx, []*Node{p.Before, p.After})
@@ -115,7 +104,7 @@ func (t *Txn) Graft(ctx context.Context, source *Snapshot, refs []Ref, subtree b
 	walked := map[uuid.UUID]bool{}
 	for i := 0; i < len(pairs) && err == nil; i++ {
 		if pairs[i] == (Pair{}) {
-			return fault.At(refs[i].notFound(), strconv.Itoa(i))
+			return fault.At(refs[i].NotFound(), strconv.Itoa(i))
 		}
 		if err = t.graft(ctx, pairs[i]); err == nil && subtree && !walked[pairs[i].UUID()] {
 			err = t.graftBelow(ctx, source, pairs[i], walked)

@@ -17,8 +17,8 @@ type Merge struct {
 	// Strict makes it a conflict when both sides give a field the same new value. Two clients that each add one
 	// to a counter have not made the same change.
 	Strict bool
-	// KeepStamps keeps the author and history of content that only I changed. Mine must be in the store.
-	KeepStamps bool
+	// KeepMyContent keeps the author and history of content that only I changed. Mine must be in the store.
+	KeepMyContent bool
 	// Prepare, if set, is called once the settings are merged, before any node is. It returns
 	// a function that translates a side's fields to those settings.
 	Prepare func() (translate func(side *Snapshot, f Fields) Fields, err error)
@@ -165,12 +165,6 @@ func (m *merger) mergeRemoval(ctx context.Context, d *draft, s sides) error {
 	return nil
 }
 
-// drop removes a node that a side has removed, which settled then whether references stood in the way.
-func (d *draft) drop() {
-	d.detach()
-	d.forced = true
-}
-
 func (m *merger) side(s Side) *Snapshot {
 	if s == Mine {
 		return m.options.Mine
@@ -212,7 +206,7 @@ func (m *merger) adopt(ctx context.Context, d *draft, fields Fields, s sides) er
 		problem.Message, problem.Path = "after the merge, "+d.ref()+": "+problem.Message, nil
 		return &problem
 	}
-	if !m.options.KeepStamps {
+	if !m.options.KeepMyContent {
 		return nil
 	}
 	base, theirs, err := Pair{s.base, s.theirs}.Contents(ctx)

@@ -74,6 +74,7 @@ func (r Ref) String() string {
 	return r.Tree + ":" + r.Path
 }
 
-func (r Ref) notFound() error {
+// NotFound returns the error for a reference that names nothing.
+func (r Ref) NotFound() error {
 	return fault.New(fault.NotFound, "there is no node %.600q", r.String())
 }

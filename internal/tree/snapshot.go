@@ -84,6 +84,16 @@ func (s *Snapshot) Resolve(ctx context.Context, ref Ref) (*Node, error) {
 	return s.Find(ctx, ref.UUID)
 }
 
+// ResolveIn returns the node that a reference names in the first snapshot that has one, or nil.
+func ResolveIn(ctx context.Context, ref Ref, snapshots ...*Snapshot) (*Node, error) {
+	for _, s := range snapshots {
+		if n, err := s.Resolve(ctx, ref); n != nil || err != nil {
+			return n, err
+		}
+	}
+	return nil, nil
+}
+
 // Find returns the node with a UUID, in whichever tree it is. It never returns the hidden root.
 func (s *Snapshot) Find(ctx context.Context, id uuid.UUID) (*Node, error) {
 	if known, ok := s.Loader.Recall(s.Node, id).(*located); ok {

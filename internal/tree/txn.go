@@ -104,7 +104,7 @@ func (t *Txn) resolve(ctx context.Context, ref Ref) (*draft, error) {
 	if ref.Tree == "" {
 		d, err := t.get(ctx, ref.UUID)
 		if err == nil && (d == t.root || !d.under(t.root)) {
-			return nil, ref.notFound()
+			return nil, ref.NotFound()
 		}
 		return d, err
 	}
@@ -114,7 +114,7 @@ func (t *Txn) resolve(ctx context.Context, ref Ref) (*draft, error) {
 		if err != nil {
 			return nil, err
 		} else if len(holders) == 0 {
-			return nil, ref.notFound()
+			return nil, ref.NotFound()
 		}
 		d = holders[0]
 	}
@@ -250,4 +250,10 @@ func (t *Txn) setFields(d *draft, f Fields) error {
 	d.fields, d.content = &f, nil
 	d.soil()
 	return nil
+}
+
+// drop removes a node that a side has removed, which settled then whether references stood in the way.
+func (d *draft) drop() {
+	d.detach()
+	d.forced = true
 }

@@ -31,9 +31,14 @@ func ParseTrail(data string) (Trail, error) {
 		trail = append(trail, r.Text())
 	}
 	if r.Close() != nil {
-		return nil, fault.New(fault.BadRequest, "the cursor is not one that this list gave out")
+		return nil, BadCursor()
 	}
 	return trail, nil
+}
+
+// BadCursor returns the error for a cursor that is damaged, or from another list.
+func BadCursor() error {
+	return fault.New(fault.BadRequest, "the cursor is not one that this list gave out")
 }
 
 // TrailFrom returns the trail from an ancestor, as a walk below it found n, down to n.

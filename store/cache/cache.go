@@ -1,7 +1,7 @@
 // Package cache holds decoded objects for all requests, in a bounded number of bytes.
 //
 // Objects are immutable, so nothing is ever invalidated, and nobody may change a cached value.
-// This is the one place where bytes from the store are checked against their hash.
+// Bytes from the store are checked against their hash before they are decoded.
 package cache
 
 import (
@@ -143,8 +143,8 @@ func (c *Cache) read(ctx context.Context, forest uuid.UUID, ids []id, wants map[
 			continue
 		}
 		hash := ids[i].hash
-		if store.Sum(data) != hash {
-			return nil, fault.New(fault.Corrupt, "stored object %s is damaged: its bytes do not match its hash", hash)
+		if err := Verify(hash, data); err != nil {
+			return nil, err
 		}
 		if value, err := wants[hash].Decode(string(data)); err == nil {
 			values[ids[i]] = &entry{ids[i], value}
@@ -153,6 +153,14 @@ func (c *Cache) read(ctx context.Context, forest uuid.UUID, ids []id, wants map[
 		}
 	}
 	return values, nil
+}
+
+// Verify fails unless bytes from the store match their hash.
+func Verify(hash store.Hash, data []byte) error {
+	if store.Sum(data) != hash {
+		return fault.New(fault.Corrupt, "stored object %s is damaged: its bytes do not match its hash", hash)
+	}
+	return nil
 }
 
 // Write stores objects and then caches their values, which are in the same order.

@@ -1,6 +1,6 @@
 // Package cassandra is the store on Apache Cassandra, which any number of servers may share.
 //
-// Every query names one partition and runs at QUORUM. Heads are written only by lightweight
+// Every query but Scan's names one partition, and all run at QUORUM. Heads are written only by lightweight
 // transactions at SERIAL, which are never retried here; all else is idempotent, and is retried on
 // another replica. A call that makes no progress for the URL's timeout fails with fault.Unavailable.
 package cassandra

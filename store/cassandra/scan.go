@@ -64,7 +64,7 @@ func (s *Store) Scan(ctx context.Context, forests []uuid.UUID, visit func(store.
 func (s *Store) scanTable(ctx context.Context, t scanned, visit func(store.Row) error) error {
 	after, span := int64(math.MinInt64), uint64(math.MaxUint64)
 	for failures := 0; after < math.MaxInt64; {
-		upTo := int64(uint64(after) + min(span, math.MaxInt64-uint64(after))) //nolint:gosec // the sum wraps on purpose
+		upTo := int64(uint64(after) + min(span, math.MaxInt64-uint64(after))) // the sum wraps on purpose
 		rows, reached, err := s.scanRange(ctx, t, after, upTo)
 		if err != nil {
 			if failures++; failures == scanAttempts || rejected(err) || !pause(ctx, time.Duration(failures)*retryPause) {

@@ -104,3 +104,6 @@ func (l *Loader) Flush(ctx context.Context) error {
 	l.objects, l.values = nil, nil
 	return nil
 }
+
+// Forest returns the forest that the loader reads.
+func (l *Loader) Forest() uuid.UUID { return l.forest }

@@ -1,14 +1,9 @@
 package loader
 
 import (
-	"github.com/google/uuid"
-
 	"treecms/internal/fault"
 	"treecms/store"
 )
-
-// Forest returns the forest that the loader reads.
-func (l *Loader) Forest() uuid.UUID { return l.forest }
 
 // Lenient returns a loader for what a prune may have removed a part of. To it a missing object is not damage.
 func (l *Loader) Lenient() *Loader {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"treecms/internal/fault"
-	"treecms/internal/render/theme"
+	"treecms/internal/theme"
 )
 
 // chain returns templates of which each calls the next.
