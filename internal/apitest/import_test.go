@@ -147,6 +147,25 @@ func TestImportPublishesNoDraft(t *testing.T) {
 	})
 }
 
+func TestAHeldPageIsPublishedOnlyByName(t *testing.T) {
+	Run(t, func(t *testing.T, s *Server) {
+		const draft = "---\ndraft: true\n---\n"
+		site, files := s.Admin.Site("f"), Files{"a.md": "", "b.md": draft, "c/_index.md": draft, "c/inner.md": "", "c/next.md": draft}
+		importInto(t, s.Admin, files).Exits(0)
+		site.Publish()
+		site.HasPaths(Published, "/a")
+		site.PublishNodes("subtree: true", "/").OK()
+		site.HasPaths(Published, "/a")
+		site.PublishNodes("subtree: true", "/c").OK()
+		site.Publish()
+		site.HasPaths(Published, "/a /c /c/inner")
+		site.Unpublish("/c").OK()
+		importInto(t, s.Admin, with(files, Files{"a.md": draft, "b.md": "Out now"})).Exits(0)
+		site.Publish()
+		site.HasPaths(Published, "/b")
+	})
+}
+
 func TestImportNeedsTheRightsOfWhatItDoes(t *testing.T) {
 	Run(t, func(t *testing.T, s *Server) {
 		importInto(t, s.Token("t", "PUBLISH", ""), sample).Exits(4)

@@ -14,16 +14,20 @@ import (
 	"treecms/store/loader"
 )
 
-// The Index map has four kinds of key. Each ends in the UUID of the node that it comes from, and has no value.
+// The Index map has five kinds of key. Each ends in the UUID of the node that it comes from, and has no value.
 const (
 	fieldsPrefix    = "i" // an index's ID, a locale, and the key of a value for each of its fields
 	referencePrefix = "r" // the UUID of a node that it refers to
 	assetPrefix     = "s" // the ID of an asset that it uses
 	aliasPrefix     = "a" // the hash of a folded path that redirects to it
+	heldPrefix      = "h" // nothing more: it has the HeldField
 )
 
 // AliasesField is the attribute, on a node of any type, that lists other paths in its tree which redirect to it.
 const AliasesField = "_aliases"
+
+// HeldField is the attribute, on a node of any type, that says why it is published only when it is named.
+const HeldField = "_held"
 
 // maxKey is how many bytes of one value's key an index holds and a list is ordered by.
 const maxKey = 256
@@ -135,6 +139,9 @@ func (s *Schema) stems(node tree.State) []string {
 		for id := range linkedAssets(attr.Value) {
 			stems = append(stems, assetPrefix+string(id[:]))
 		}
+		if attr.Name == HeldField && attr.Value != "null" {
+			stems = append(stems, heldPrefix)
+		}
 		if attr.Name == AliasesField {
 			items, _ := splitList(attr.Value)
 			for _, item := range items {
@@ -188,7 +195,7 @@ func (s *Schema) sameStems(before, after tree.State) bool {
 			slices.ContainsFunc(t.indexes, func(x *index) bool { return slices.Contains(x.fields, f) }))
 	}
 	for i, old := range before.Content.Attrs {
-		if now := after.Content.Attrs[i]; now != old && (now.Name != old.Name || now.Name == AliasesField || t != nil && keyed(t.Field(now.Name)) ||
+		if now := after.Content.Attrs[i]; now != old && (now.Name != old.Name || now.Name == AliasesField || now.Name == HeldField || t != nil && keyed(t.Field(now.Name)) ||
 			strings.Contains(old.Value, assetRoute) || strings.Contains(now.Value, assetRoute)) {
 			return false
 		}

@@ -100,6 +100,10 @@ func (s *Service) reviewed(ctx context.Context, l *loader.Loader, draft *Revisio
 }
 
 func (s *Service) publish(ctx context.Context, c *commit, source *tree.Snapshot, r PublishRequest) error {
+	source, err := s.withoutHeld(ctx, c, source, r)
+	if err != nil {
+		return err
+	}
 	published := c.snapshot()
 	old, err := s.schemaOf(ctx, published)
 	if err != nil {

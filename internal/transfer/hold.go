@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"treecms/internal/contenttype"
 	"treecms/internal/transfer/frontmatter"
 )
 
@@ -17,6 +18,8 @@ import (
 func holdReason(file string, fields map[string]any, now time.Time) string {
 	if inFolder(file, "_drafts") {
 		return "it is in _drafts"
+	} else if fields[contenttype.HeldField] != nil {
+		return "it is marked as held"
 	}
 	name := stem(path.Base(file))
 	if bare, _, _ := strings.Cut(name, "."); isIndex(bare) {

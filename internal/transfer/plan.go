@@ -145,6 +145,9 @@ func (p *planner) plan(ctx context.Context, page *Page) error {
 	if err := page.check(); err != nil {
 		return err
 	}
+	if page.Hold != "" && page.Depth > 0 && !p.exported { // an export has the marks of its forest
+		page.Fields = page.With(tree.Attr{Name: contenttype.HeldField, Value: tree.Quote(page.Hold)})
+	}
 	p.parents = p.parents[:page.Depth]
 	node, free, err := p.identify(ctx, *page)
 	if err != nil {
