@@ -125,14 +125,9 @@ func (s *Store) read(key []byte) ([]byte, error) {
 func (s *Store) Get(ctx context.Context, forest uuid.UUID, keys []store.Key) ([][]byte, error) {
 	found := make([][]byte, len(keys))
 	readers := min(1+len(keys)/keysPerReader, maxReaders)
-	readShare := func(first int) (err error) {
-		buf := make([]byte, 0, maxKeySize)
-		for i := first; i < len(keys) && err == nil; i += readers {
-			if err = ctx.Err(); err == nil {
-				found[i], _, err = s.readObject(appendObjectKey(buf, forest, keys[i]))
-			}
-		}
-		return err
+	readShare := func(reader int) error {
+		from, to := reader*len(keys)/readers, (reader+1)*len(keys)/readers
+		return s.readObjects(ctx, forest, keys[from:to], found[from:to])
 	}
 	err := s.use(ctx, func() error {
 		var others errgroup.Group

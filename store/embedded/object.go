@@ -1,10 +1,17 @@
 package embedded
 
 import (
+	"bytes"
+	"cmp"
+	"context"
 	"encoding/binary"
+	"errors"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
+	"github.com/google/uuid"
+
+	"treecms/store"
 )
 
 // An object's row holds its bytes, and then when it was written, in Unix microseconds.
@@ -32,4 +39,30 @@ func (s *Store) readObject(key []byte) (data []byte, written time.Time, err erro
 		return nil, written, err
 	}
 	return splitObject(value)
+}
+
+// readObjects shares one iterator, which holds on to its files and blocks. Asking Pebble's cache for a block once for
+// each neighbour in it would fill that with blocks that look popular, and make each eviction a long search.
+func (s *Store) readObjects(ctx context.Context, forest uuid.UUID, keys []store.Key, found [][]byte) (err error) {
+	buf := make([]byte, 0, maxKeySize)
+	if len(keys) == 1 {
+		found[0], _, err = s.readObject(appendObjectKey(buf, forest, keys[0]))
+		return err
+	}
+	rows, err := s.db.NewIter(nil)
+	if err != nil {
+		return err
+	}
+	for i := 0; i < len(keys) && err == nil; i++ {
+		if !rows.SeekPrefixGE(appendObjectKey(buf, forest, keys[i])) {
+			err = cmp.Or(rows.Error(), ctx.Err())
+			continue
+		}
+		var value []byte
+		if value, err = rows.ValueAndErr(); err == nil {
+			found[i], _, err = splitObject(bytes.Clone(value))
+		}
+		err = cmp.Or(err, ctx.Err())
+	}
+	return errors.Join(err, rows.Close())
 }
