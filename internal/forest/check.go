@@ -28,6 +28,9 @@ type Report struct {
 // checkCacheSize is the size of the cache that Check uses in place of the shared one, which would hide damage.
 const checkCacheSize = 128 << 20
 
+// checkWidth is how many revisions are verified at once.
+const checkWidth = 16
+
 // Check reads every object in the history of every head from the store, and verifies it and the indexes.
 // Damage is in the report; an error means that the check could not be made.
 func (s *Session) Check(ctx context.Context) (*Report, error) {
@@ -111,14 +114,18 @@ func (c *checker) history(ctx context.Context, info *Info, name string) error {
 		return fault.New(fault.Corrupt, "the head is missing")
 	}
 	tip, err := loadRevision(ctx, l, id)
-	for revision := tip; err == nil && revision.Seq > 0; c.Revisions++ {
-		var parent *Revision
-		if parent, err = c.floor.parent(ctx, l, revision); err == nil {
-			parent = cmp.Or(parent, &Revision{}) // the earliest revision is verified whole
-			err = c.revision(ctx, l, revision, parent)
+	// One revision is a chain of single reads, so several are verified at once.
+	group, verifying := errgroup.WithContext(ctx)
+	group.SetLimit(checkWidth)
+	for next := tip; err == nil && next.Seq > 0 && verifying.Err() == nil; c.Revisions++ {
+		revision := next
+		if next, err = c.floor.parent(ctx, l, revision); err == nil {
+			next = cmp.Or(next, &Revision{}) // the earliest revision is verified whole
+			parent := next
+			group.Go(func() error { return c.revision(verifying, l, revision, parent) })
 		}
-		revision = parent
 	}
+	err = cmp.Or(group.Wait(), err, ctx.Err())
 	if err == nil && (c.draft == nil || tip.tree.Node != c.draft.tree.Node || tip.tree.Index != c.draft.tree.Index) {
 		err = c.index(ctx, tree.Open(l, tip.tree))
 	}
