@@ -52,9 +52,22 @@ func Unquote(value string) (string, bool) {
 	if !strings.Contains(value, `\`) {
 		return value[1 : len(value)-1], true
 	}
-	var text string
-	err := json.Unmarshal([]byte(value), &text)
-	return text, err == nil
+	var text strings.Builder
+	text.Grow(len(value))
+	for rest := value[1 : len(value)-1]; ; {
+		plain, escape, more := strings.Cut(rest, `\`)
+		if text.WriteString(plain); !more {
+			return text.String(), true
+		}
+		i := strings.Index(`n"\trbf/`, escape[:min(1, len(escape))])
+		if i < 0 || escape == "" { // a \u, which is rare in canonical JSON
+			var whole string
+			err := json.Unmarshal([]byte(value), &whole)
+			return whole, err == nil
+		}
+		text.WriteByte("\n\"\\\t\r\b\f/"[i])
+		rest = escape[1:]
+	}
 }
 
 // Decode reads what Encode wrote, with numbers as json.Number. It returns nil for "".
