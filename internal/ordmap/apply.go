@@ -1,6 +1,7 @@
 package ordmap
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sort"
@@ -36,16 +37,13 @@ type Edit struct {
 	Delete     bool
 }
 
-// Apply returns the map with the edits made; of several edits of one key, the last counts. It reorders
-// edits, and stages every new page but the root in the map's loader.
+// Apply returns the map with the edits made; of several edits of one key, the last counts. It
+// stages every new page but the root in the map's loader.
 func (m Map) Apply(ctx context.Context, edits []Edit) (Map, error) {
 	if len(edits) == 0 {
 		return m, nil
 	}
-	slices.Reverse(edits)
-	slices.SortStableFunc(edits, func(a, b Edit) int { return strings.Compare(a.Key, b.Key) })
-	edits = slices.CompactFunc(edits, func(a, b Edit) bool { return a.Key == b.Key })
-
+	edits = inOrder(edits)
 	b := builder{loader: m.Loader, expected: min(m.Len()+len(edits), maxEntries)}
 	root := m.Root
 	if root == nil {
@@ -56,6 +54,27 @@ func (m Map) Apply(ctx context.Context, edits []Edit) (Map, error) {
 	}
 	root, err := b.finish(ctx)
 	return Map{m.Loader, root}, err
+}
+
+// inOrder returns the last edit of each key, in the order of keys. A stable sort would take several times as long.
+func inOrder(edits []Edit) []Edit {
+	if len(edits) == 1 {
+		return edits
+	}
+	type numbered struct {
+		key string
+		at  int
+	}
+	order := make([]numbered, len(edits))
+	for i, edit := range edits {
+		order[i] = numbered{edit.Key, i}
+	}
+	slices.SortFunc(order, func(a, b numbered) int { return cmp.Or(strings.Compare(a.key, b.key), b.at-a.at) })
+	sorted := make([]Edit, 0, len(edits))
+	for _, e := range slices.CompactFunc(order, func(a, b numbered) bool { return a.key == b.key }) {
+		sorted = append(sorted, edits[e.at])
+	}
+	return sorted
 }
 
 // Update is Open, Apply and Save.
