@@ -958,7 +958,7 @@ type Mutation {
   publish(
     "The forest's name."
     forest: String!
-    "At most 10,000. Null, the default, is everything; an empty list is nothing."
+    "At most 10,000. Null, the default, is everything but what an import holds back; an empty list is nothing."
     nodes: [NodeRef!]
     "Whether to publish all that is or was below the nodes too."
     subtree: Boolean = false
@@ -988,7 +988,7 @@ type Mutation {
     forest: String!
     "When to publish."
     at: DateTime!
-    "From 1 to 1,000, or null for everything. Paths are looked up now, so a node that moves meanwhile is still the one published."
+    "From 1 to 1,000, or null for everything that no import holds back. Paths are looked up now, so a node that moves meanwhile is still the one published."
     nodes: [NodeRef!]
     "Whether to publish all that is or was below the nodes too."
     subtree: Boolean = false

@@ -166,6 +166,39 @@ func TestAHeldPageIsPublishedOnlyByName(t *testing.T) {
 	})
 }
 
+func TestAHeldRootAndAHeldPageThatWasEditedStayUnpublished(t *testing.T) {
+	Run(t, func(t *testing.T, s *Server) {
+		const draft = "---\ndraft: true\n---\n"
+		site, files := s.Admin.Site("f"), Files{"_index.md": draft, "a.md": "One", "b.md": ""}
+		importInto(t, s.Admin, files).Exits(0)
+		site.Publish()
+		site.Forest(Published, "trees { name }").Is("trees", []any{})
+
+		files["_index.md"] = "Open"
+		importInto(t, s.Admin, files, "--publish").Exits(0)
+		site.Edit(Set("/a", `{body: "Edited"}`)).OK()
+		files["a.md"] = draft + "One"
+		for range 2 { // the mark must not pass for an imported version
+			importInto(t, s.Admin, files, "--edited", "keep").Exits(0, "1 kept")
+		}
+		site.Publish()
+		site.HasPaths(Published, "/b")
+		site.Node(Draft, "/a", `attribute(name: "body")`).Is("attribute", "Edited")
+	})
+}
+
+func TestAHeldPageThatWasPublishedByNameStaysPublishedThroughAnExport(t *testing.T) {
+	Run(t, func(t *testing.T, s *Server) {
+		site := s.Admin.NewSite("f", "/a", "/b")
+		site.Edit(Set("/a", `{_held: "private"}`), Set("/b", `{_held: "private"}`)).OK()
+		site.PublishNodes("subtree: false", "/", "/a").OK()
+		folder, _ := exportOf(t, s.Admin, "f")
+		s.Admin.Command("import", folder, "--forest", "g", "--publish").Exits(0)
+		s.Admin.Site("g").Publish()
+		s.Admin.Site("g").HasPaths(Published, "/a")
+	})
+}
+
 func TestImportNeedsTheRightsOfWhatItDoes(t *testing.T) {
 	Run(t, func(t *testing.T, s *Server) {
 		importInto(t, s.Token("t", "PUBLISH", ""), sample).Exits(4)

@@ -139,7 +139,7 @@ func (c *importCommand) summarize(to console, result transfer.Result, read strin
 		to.printf("%s. The forest is private, so reading it takes a token.\n", published)
 	}
 	if result.Held > 0 {
-		to.printf("Held back: %s, listed below. To publish one, name it; publishing everything leaves it out.\n", english.Plural(result.Held, "page", ""))
+		to.printf("Held back: %s, listed below. To publish one, name it in a publish.\n", english.Plural(result.Held, "page", ""))
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"treecms/internal/auth"
+	"treecms/internal/contenttype"
 	"treecms/internal/fault"
 	"treecms/internal/forest"
 	"treecms/internal/tree"
@@ -126,10 +127,19 @@ func (x *exporter) node(ctx context.Context, n *tree.Node, content *tree.Content
 			facts.Name = n.Name
 		}
 	}
+	live := n
 	if x.published != nil {
-		live, err := x.published.Find(ctx, n.UUID)
-		if facts.Unpublished = live == nil; err != nil {
+		var err error
+		if live, err = x.published.Find(ctx, n.UUID); err != nil {
 			return err
+		}
+	}
+	if facts.Unpublished = live == nil; live != nil && heldMark(content.Fields) != "" {
+		shown, err := live.Content(ctx)
+		if err != nil {
+			return err
+		} else if heldMark(shown.Fields) != "" { // it was published by name, which an import cannot know
+			content = &tree.Content{Fields: content.With(tree.Attr{Name: contenttype.HeldField})}
 		}
 	}
 	locales := x.survey(content.Fields)

@@ -145,7 +145,7 @@ func (p *planner) plan(ctx context.Context, page *Page) error {
 	if err := page.check(); err != nil {
 		return err
 	}
-	if page.Hold != "" && page.Depth > 0 && !p.exported { // an export has the marks of its forest
+	if page.Hold != "" && !p.exported { // an export has the marks of its forest
 		page.Fields = page.With(tree.Attr{Name: contenttype.HeldField, Value: tree.Quote(page.Hold)})
 	}
 	p.parents = p.parents[:page.Depth]

@@ -12,7 +12,7 @@ export const TYPE = "_type";
 /** @typedef {Record<string, Record<string, any>>} Values by locale, then by name */
 /** Without a value, it removes the attribute. @typedef {{locale: string, name: string, value?: any}} Change */
 /** @typedef {import("../client/workspace.js").Titled & {status: string, childCount: number, tree: {name: string}, ancestors: Ancestor[]}} Place */
-/** @typedef {import("../client/workspace.js").Titled & {status: string}} Ancestor */
+/** @typedef {import("../client/workspace.js").Titled & {status: string, held: unknown}} Ancestor */
 /** @typedef {{revision: string, node: Place, values: Values}} Reading */
 /** @typedef {{base: string, original: Values, changes: Change[], sent?: {key: string, base: string, message: string, changes: Change[]}}} State */
 
@@ -27,7 +27,7 @@ export function valuesOf(node, locales = work.locales) {
 /** @param {string} uuid @param {object} [view] @returns {Promise<Reading | undefined>} */
 export async function readNode(uuid, view = currentView()) {
   const { locales } = work;
-  const fields = `revision { id } node(uuid: $uuid) { ${TITLED} status childCount tree { name } ancestors { ${TITLED} status } ${valueFields()} }`;
+  const fields = `revision { id } node(uuid: $uuid) { ${TITLED} status childCount tree { name } ancestors { ${TITLED} status held: attribute(name: "_held") } ${valueFields()} }`;
   const { revision, node } = await read(fields, { uuid }, view);
   return node ? { revision: revision.id, node, values: valuesOf(node, locales) } : undefined;
 }

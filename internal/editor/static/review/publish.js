@@ -32,7 +32,8 @@ export async function publish(node) {
   const revision = (await read("revision { id }", {}, DRAFT)).revision.id;
   const outcome = h("div", { class: "stack tight" });
   const previews = latestOnly();
-  const parents = node?.ancestors.filter(({ status }) => status === "UNPUBLISHED") ?? [];
+  // A parent that an import holds back is never taken along: the preview then names it as the obstacle.
+  const parents = node?.ancestors.filter(({ status, held }) => status === "UNPUBLISHED" && !held) ?? [];
   let subtree = false;
   const nodes = () => node && [...(subtree ? [] : parents), node].map(({ uuid }) => ({ uuid }));
   const preview = () => previews(async (current) => {
