@@ -81,7 +81,7 @@ func TestSharesMatchWhereRandomTokensGo(t *testing.T) {
 
 func TestTokensAreCassandras(t *testing.T) {
 	_, address := plainNode(t)
-	s, forest, random := open(t, commonURL(address)+"?namespace=tokens"), uuid.New(), rand.NewChaCha8([32]byte{})
+	s, forest, random := open(t, commonURL(address)+"&namespace=tokens"), uuid.New(), rand.NewChaCha8([32]byte{})
 	check := func(p Partition, columns string, values ...any) {
 		t.Helper()
 		where := strings.ReplaceAll(columns, ",", " = ? AND") + " = ?"
