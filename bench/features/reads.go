@@ -119,7 +119,7 @@ func (s *site) wantReferrers(a answer, connection, field string) {
 // newBody publishes a body that no cache has, and returns the HTML of its last paragraph.
 func (s *site) newBody() (p page, end string) {
 	pages, mark := s.some(1), s.unique()
-	s.edit(nil, []vars{update(pages[0], vars{"body": s.field(draft, pages, "body").one("nodes.attribute") + "\n\n**" + mark + "**\n"})})
+	s.edit(nil, []vars{update(pages[0], vars{"body": "**" + mark + "**\n\n" + s.field(draft, pages, "body").one("nodes.attribute")})})
 	s.publish()
 	return pages[0], "<strong>" + mark + "</strong>"
 }

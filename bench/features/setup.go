@@ -38,6 +38,7 @@ var setup = []feature{
 				}
 			}
 		})
+		s.releaseHeld()
 		want(s.query(`forest(name: "f", at: $at) { trees { root { descendants(first: 0) { totalCount } } } }`, draft).one("trees.root.descendants.totalCount"), len(s.paths)-1)
 		if least := max(fewestPages, s.shape.pages); len(s.pages) < least {
 			panic(fmt.Sprintf("the site has %d pages, and needs %d", len(s.pages), least))
@@ -78,6 +79,20 @@ var setup = []feature{
 		s.timeMutation(`publish(forest: "f")`, "")
 		s.wantField(published, s.pages[s.ranked-1:s.ranked], "benchRank", s.ranked-1)
 	}},
+}
+
+// releaseHeld removes the marks that keep a real site's drafts from being published, since any page may be picked.
+func (s *site) releaseHeld() {
+	if s.shape.pages > 0 {
+		return // a generated site has none
+	}
+	for part := range slices.Chunk(s.pages, 10_000) {
+		edits := make([]vars, len(part))
+		for i, p := range part {
+			edits[i] = vars{"update": vars{"node": vars{"uuid": p.uuid}, "unset": []string{"_held"}}}
+		}
+		s.edit(nil, edits)
+	}
 }
 
 // sync reads all that is new to a token, and keeps the next token.

@@ -72,7 +72,9 @@ func heldByField(key string, value any, now time.Time) string {
 		}
 	case "build":
 		options, _ := value.(map[string]any)
-		if render := word(lookup(options, "render")); render == "never" || render == "link" || slices.Contains(noWords, render) {
+		render, list := word(lookup(options, "render")), word(lookup(options, "list"))
+		shownElsewhere := list == "local" || list == "always" // as the terms of a glossary are
+		if !shownElsewhere && (render == "never" || render == "link" || slices.Contains(noWords, render)) {
 			return "its build options say not to render it"
 		}
 	case "cascade":

@@ -172,6 +172,7 @@ func TestAPageTakenDownAtTheSourceIsUnpublishedOrListed(t *testing.T) {
 func TestRarerMarksHoldAPageBack(t *testing.T) {
 	for text, held := range map[string]bool{
 		matter("headless: true"): true, matter("_build: {render: never}"): true, matter("build: {render: always}"): false,
+		matter("build: {render: never, list: never}"): true, matter("cascade: {build: {render: never, list: local}}"): false,
 		matter("expiryDate: 01/02/2020"): true, matter("expiryDate: 01/02/2030"): false,
 		"---yaml\ndate: 2030-01-01\n---\n": true, "---toml\ndate = 2030-01-01\n---\n": true,
 		"----\ndraft: true\n----\n": true, "<!-- x -->\r\n---\r\ndraft: true\r\n---\r\n": true, "```\ndraft: true\n```\n": false,
