@@ -116,10 +116,14 @@ func (s *site) wantReferrers(a answer, connection, field string) {
 	want(a.all(connection+".nodes."+field), uuids(s.pages[:s.ranked])[:listed])
 }
 
-// newBody publishes a body that no cache has, and returns the HTML of its last paragraph.
+// newBody publishes a body that no cache has, and returns the HTML of its new paragraph.
 func (s *site) newBody() (p page, end string) {
 	pages, mark := s.some(1), s.unique()
-	s.edit(nil, []vars{update(pages[0], vars{"body": "**" + mark + "**\n\n" + s.field(draft, pages, "body").one("nodes.attribute")})})
+	paragraphs := []string{s.field(draft, pages, "body").one("nodes.attribute"), "**" + mark + "**\n"}
+	if s.shape.pages == 0 { // a real page may end inside a code block
+		slices.Reverse(paragraphs)
+	}
+	s.edit(nil, []vars{update(pages[0], vars{"body": strings.Join(paragraphs, "\n\n")})})
 	s.publish()
 	return pages[0], "<strong>" + mark + "</strong>"
 }

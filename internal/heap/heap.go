@@ -15,6 +15,9 @@ import (
 const (
 	leastLimit   = 96 << 20
 	mostHeadroom = 64 << 20
+	// unmanaged is the part of the program's pages and the embedded store's buffers that the heap must make room for,
+	// if the process is to stay within twice its caches and 100 MiB.
+	unmanaged = 56 << 20
 	// smallestGoal is the heap below which the runtime never collects, at 100 percent. It scales with the percentage.
 	smallestGoal = 4 << 20
 )
@@ -23,7 +26,7 @@ const (
 func settings(caches, needed int64) (percent int, limit int64) {
 	headroom := min(caches/4, mostHeadroom)
 	// The limit yields to real need, such as many open streams: holding to it would free nothing, and take half the processors.
-	return int(max(100, 100*headroom/max(needed, smallestGoal))), max(2*caches, leastLimit, needed*3/2)
+	return int(max(100, 100*headroom/max(needed, smallestGoal))), max(2*caches-unmanaged, leastLimit, needed*3/2)
 }
 
 // Pace sets the collector for caches of so many bytes, again after each collection, until stop restores it.

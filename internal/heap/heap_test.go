@@ -10,7 +10,7 @@ import (
 func TestASmallHeapGetsHeadroomAndAFullOneALimit(t *testing.T) {
 	const mib = 1 << 20
 	for _, c := range []struct{ caches, needed, percent, limit int64 }{
-		{320, 1, 1600, 640}, {320, 16, 400, 640}, {320, 350, 100, 640}, {320, 1000, 100, 1500}, {2, 8, 100, 96},
+		{320, 1, 1600, 584}, {320, 16, 400, 584}, {320, 350, 100, 584}, {320, 1000, 100, 1500}, {2, 8, 100, 96},
 	} {
 		if percent, limit := settings(c.caches*mib, c.needed*mib); int64(percent) != c.percent || limit != c.limit*mib {
 			t.Errorf("%+v: got %d%% and %d MiB", c, percent, limit/mib)
@@ -25,7 +25,7 @@ func TestPaceFollowsTheHeapUntilItIsStopped(t *testing.T) {
 	t.Setenv("GOMEMLIMIT", "")
 	before := current()
 	stop := Pace(320 << 20)
-	if got := current(); got[0] <= 100 || got[1] != 640<<20 {
+	if got := current(); got[0] <= 100 || got[1] != 584<<20 {
 		t.Errorf("with a small heap: %v", got)
 	}
 	large := make([]byte, 100<<20)
