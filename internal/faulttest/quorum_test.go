@@ -21,7 +21,7 @@ func (r *run) loseQuorum() {
 	outage := func(how, leave string, comeBack func() error) {
 		r.await("the servers to work", r.allWorks) // which also fills their response caches
 		must(r.t, r.ring.Do(leave, 1, 2))
-		time.Sleep(2 * defaultLease)
+		time.Sleep(20 * defaultLease) // for leases to end, and for the last replies to arrive
 		var slowest time.Duration
 		for range r.scaled(1, 3) {
 			slowest = max(slowest, r.allIsUnavailable())
